@@ -1,0 +1,3 @@
+from paprika.cli.main import main
+
+main(prog_name="paprika")

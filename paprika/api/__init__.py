@@ -1,0 +1,1 @@
+"""The REST facade: it translates requests and calls a service."""

@@ -1,0 +1,1 @@
+"""Chromium, and the lanes that hold it."""

@@ -1,0 +1,148 @@
+"""One Chromium process: how it starts, what it weighs and how it ends."""
+
+import asyncio
+import os
+import socket
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from paprika.browser.cdp import BrowserSession, CdpError
+from paprika.errors import SetupError
+from paprika.scratch import Scratch
+
+WIDTH, HEIGHT = 1280, 1024
+START_SECONDS = 60
+
+DISABLED_FEATURES = (
+    # Renderers kept for later cost a process each, and a lane never goes back.
+    "SpareRendererForSitePerProcess",
+    "BackForwardCache",
+    "Prerender2",
+    "RenderDocument",
+    "PaintHolding",
+    # Open exactly the URL that was asked for.
+    "HttpsUpgrades",
+    "HttpsFirstBalancedModeAutoEnable",
+    # The egress policy decides this, by the real address. Behind a proxy Chromium could only guess.
+    "LocalNetworkAccessChecks",
+    "AutofillServerCommunication",
+    "MediaRouter",
+    "OptimizationHints",
+    "Translate",
+)
+
+FLAGS = (
+    "--headless",
+    "--remote-debugging-pipe",
+    "--no-startup-window",
+    f"--window-size={WIDTH},{HEIGHT}",
+    # Each tab brings its own egress proxy. Whatever else Chromium tries has no way out.
+    "--proxy-server=socks5://nowhere.invalid:1",
+    "--proxy-bypass-list=<-loopback>",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--disable-quic",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-component-extensions-with-background-pages",
+    "--disable-default-apps",
+    "--disable-extensions",
+    "--disable-sync",
+    "--disable-breakpad",
+    "--no-first-run",
+    "--password-store=basic",
+    "--disable-dev-shm-usage",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--disable-hang-monitor",
+    "--hide-scrollbars",
+    "--mute-audio",
+    # Images and frames marked loading=lazy load at once, wherever they are.
+    "--blink-settings=lazyLoadEnabled=false",
+    "--site-per-process",
+    "--enable-features=NetworkServiceInProcess2",
+    "--disable-features=" + ",".join(DISABLED_FEATURES),
+)
+
+# Chromium reads commands from descriptor 3 and answers on 4. Both are the socket that arrives as standard input.
+LAUNCHER = 'ulimit -c 0; exec "$@" 3<&0 4<&0 </dev/null'
+
+
+class Chromium:
+    def __init__(self, executable: str, scratch: Scratch, pid: int, session: BrowserSession) -> None:
+        self.executable = executable
+        self.session = session
+        self.version = ""
+        self._scratch = scratch
+        self._pid = pid
+
+    @classmethod
+    async def start(cls, executable: str) -> "Chromium":
+        ours, theirs = socket.socketpair()
+        with theirs:
+            scratch = Scratch()
+            pid = _spawn(executable, scratch, theirs)
+        session = BrowserSession(*await asyncio.open_connection(sock=ours, limit=1 << 20))
+        browser = cls(executable, scratch, pid, session)
+        try:
+            async with asyncio.timeout(START_SECONDS):
+                await browser._greet()
+        except BaseException as error:
+            output = (scratch.path / "stderr").read_text(errors="replace").strip()
+            await browser.close()
+            if isinstance(error, CdpError | TimeoutError):
+                raise SetupError(f"{executable} did not start: {output[-600:] or 'it gave no reason'}") from None
+            raise
+        return browser
+
+    async def _greet(self) -> None:
+        self._undertaker = asyncio.create_task(self._fail_calls_once_gone())
+        self.version = (await self.session.call("Browser.getVersion"))["product"]
+
+    async def _fail_calls_once_gone(self) -> None:
+        await self.session.closed.wait()
+        await self.session.close()
+
+    @property
+    def alive(self) -> bool:
+        return not self.session.closed.is_set()
+
+    @property
+    def downloads(self) -> Path:
+        return self._scratch.path / "downloads"
+
+    def memory_bytes(self) -> int:
+        """Private memory of the browser and all its helper processes. Blocking."""
+        total = 0
+        with suppress(psutil.Error):
+            root = psutil.Process(self._pid)
+            for process in (root, *root.children(recursive=True)):
+                with suppress(psutil.Error):
+                    memory = process.memory_info()
+                    total += memory.rss - memory.shared
+        return total
+
+    async def close(self) -> None:
+        """Kill it. The profile is thrown away, so a polite exit would save nothing."""
+        await self.session.close()
+        await asyncio.to_thread(self._scratch.close)
+
+
+def _spawn(executable: str, scratch: Scratch, pipe: socket.socket) -> int:
+    flags = [*FLAGS, f"--user-data-dir={scratch.path / 'profile'}"]
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")  # Chromium refuses to start its sandbox as root
+    # Only what a browser needs: the worker's environment holds credentials.
+    env = {name: value for name, value in os.environ.items() if name.startswith(("LC_", "FONTCONFIG_"))}
+    env |= {name: os.environ[name] for name in ("PATH", "HOME", "LANG", "TZ", "LD_LIBRARY_PATH") if name in os.environ}
+    env |= {"TMPDIR": str(scratch.path), "XDG_CONFIG_HOME": str(scratch.path)}
+    with (scratch.path / "stderr").open("wb") as stderr:
+        command = ["sh", "-c", LAUNCHER, "sh", executable, *flags]
+        return scratch.spawn(command, stdin=pipe, stdout=subprocess.DEVNULL, stderr=stderr, env=env).pid

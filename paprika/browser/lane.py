@@ -1,0 +1,153 @@
+"""A lane is one Chromium that lends out a fresh tab for each job, under the eye of a watchdog."""
+
+import asyncio
+import itertools
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar
+
+from paprika.browser.cdp import CdpError
+from paprika.browser.chromium import Chromium
+from paprika.browser.tab import Tab
+from paprika.egress.policy import EgressPolicy
+from paprika.errors import SetupError
+from paprika.machine import find_chromium
+from paprika.settings import Settings
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+PING_EVERY_SECONDS = 1
+# Counted in pings rather than by the clock, so that a stall of this process is not blamed on the browser.
+MISSED_PINGS = 8
+PINGS_PER_WEIGHING = 3
+TAB_SECONDS = 20
+# Between jobs a browser is replaced once it has grown to this, or served this many.
+IDLE_MEMORY_BYTES = 700 << 20
+JOBS_PER_WEIGHING = 10
+JOBS_PER_BROWSER = 500
+
+
+class LaneLost(Exception):
+    """The browser died, froze or outgrew its memory. The job may well succeed in another."""
+
+
+class Lane:
+    def __init__(self, index: int, settings: Settings) -> None:
+        self.index = index
+        self._settings = settings
+        self._policy = EgressPolicy(settings.allow_networks, settings.allow_hosts)
+        self._executable = find_chromium(True, settings.chromium)
+        self._browser: Chromium | None = None
+        self._tab: Tab | None = None
+        self._jobs = 0
+
+    async def run(self, work: Callable[[Tab], Awaitable[T]], headless: bool = True) -> T:
+        """Give `work` a tab that nothing has used. Call `renew` before the next job."""
+        wanted = find_chromium(headless, self._settings.chromium)
+        if wanted != self._executable or not self._tab or not self._tab.browser.alive or self._tab.crashed.is_set():
+            self._executable = wanted
+            await self.close()
+            try:
+                await self.renew()
+            except SetupError as error:
+                raise LaneLost(str(error)) from None
+        assert self._tab
+        self._jobs += 1
+        try:
+            return await self._watched(self._tab, work(self._tab))
+        except LaneLost as error:
+            log.warning("lane %d: %s", self.index, error)
+            await self.close()
+            raise
+
+    async def renew(self) -> None:
+        """Throw the used tab away and prepare the next, in a new browser if this one is worn out."""
+        if self._browser and self._tab:
+            with suppress(LaneLost):
+                await self._watched(self._tab, self._tab.close(), TAB_SECONDS, crash_matters=False)
+                if not await self._worn_out(self._browser):
+                    await self._open_tab(self._browser)
+                    return
+        await self.close()
+        self._browser, self._jobs = await Chromium.start(self._executable), 0
+        try:
+            await self._open_tab(self._browser)
+        except LaneLost:
+            await self.close()
+            raise
+
+    async def close(self) -> None:
+        browser, tab, self._browser, self._tab = self._browser, self._tab, None, None
+        if tab:
+            tab.proxy.close()
+        if browser:
+            await asyncio.shield(browser.close())
+
+    async def _open_tab(self, browser: Chromium) -> None:
+        self._tab = Tab(browser, self._policy)
+        await self._watched(self._tab, self._tab.open(), TAB_SECONDS)
+
+    async def _worn_out(self, browser: Chromium) -> bool:
+        if self._jobs % JOBS_PER_WEIGHING:
+            return False
+        return self._jobs >= JOBS_PER_BROWSER or await asyncio.to_thread(browser.memory_bytes) > IDLE_MEMORY_BYTES
+
+    async def _watched(self, tab: Tab, work: Awaitable[T], limit: float | None = None, crash_matters: bool = True) -> T:
+        """The result of `work`, unless the browser fails first."""
+        task = asyncio.ensure_future(work)
+        alarms = [asyncio.create_task(self._watchdog(tab.browser)), asyncio.create_task(_died(tab.browser))]
+        if crash_matters:
+            alarms.append(asyncio.create_task(_crashed(tab)))
+        try:
+            await asyncio.wait([task, *alarms], timeout=limit, return_when=asyncio.FIRST_COMPLETED)
+            # Work that ended as the browser died may have mistaken the silence for a finished page.
+            if not tab.browser.alive:
+                raise LaneLost("the browser died")
+            if rung := next((alarm for alarm in alarms if alarm.done()), None):
+                raise LaneLost(rung.result())
+            if not task.done():
+                raise LaneLost("the browser did not answer in time")
+            return task.result()
+        except CdpError as error:
+            raise LaneLost(f"the browser refused a command: {error}") from None
+        finally:
+            for each in (task, *alarms):
+                each.cancel()
+            await asyncio.gather(task, *alarms, return_exceptions=True)
+
+    async def _watchdog(self, browser: Chromium) -> str:
+        """Returns what is wrong with the browser, once something is."""
+        limit = self._settings.max_browser_mb
+        for tick in itertools.count(1):
+            await asyncio.sleep(PING_EVERY_SECONDS)
+            if not await _answers(browser):
+                break
+            if tick % PINGS_PER_WEIGHING == 0 and await asyncio.to_thread(browser.memory_bytes) > limit << 20:
+                return f"the browser grew past {limit} MB (PAPRIKA_MAX_BROWSER_MB)"
+        return "the browser froze"
+
+
+async def _answers(browser: Chromium) -> bool:
+    ping = asyncio.ensure_future(browser.session.call("Browser.getVersion"))
+    try:
+        missed = 0
+        while missed < MISSED_PINGS and not ping.done():
+            heard = browser.session.bytes_heard
+            await asyncio.wait([ping], timeout=PING_EVERY_SECONDS)
+            # A large body can keep the reply queued for a long time, but then the pipe is not silent.
+            missed = missed + 1 if heard == browser.session.bytes_heard else 0
+        return ping.done() and not ping.exception()
+    finally:
+        ping.cancel()
+
+
+async def _died(browser: Chromium) -> str:
+    await browser.session.closed.wait()
+    return "the browser died"
+
+
+async def _crashed(tab: Tab) -> str:
+    await tab.crashed.wait()
+    return "the page's renderer crashed"

@@ -1,0 +1,71 @@
+"""A worker's lanes, and the one asyncio thread that owns them all."""
+
+import asyncio
+import logging
+import threading
+from collections.abc import AsyncIterator, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+import uvloop
+
+from paprika.browser.lane import Lane, LaneLost
+from paprika.errors import SetupError
+from paprika.settings import Settings
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+class LanePool:
+    def __init__(self, settings: Settings) -> None:
+        self._lanes = [Lane(index, settings) for index in range(settings.lanes)]
+        self._ready: asyncio.Queue[Lane] = asyncio.Queue()
+        self._renewals: set[asyncio.Task[None]] = set()
+        self.loop = uvloop.new_event_loop()
+        # Mostly name lookups, which may hang: there must be threads left for the other lanes.
+        self.loop.set_default_executor(ThreadPoolExecutor(16 * settings.lanes, "lane-helper"))
+        threading.Thread(target=self.loop.run_forever, name="lanes", daemon=True).start()
+
+    def submit(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        """Run a coroutine on the lanes' thread, from any other."""
+        return asyncio.run_coroutine_threadsafe(work, self.loop)
+
+    async def start(self) -> None:
+        """Start every browser, and fail if the first cannot be started."""
+        first, *others = self._lanes
+        for lane in others:
+            self._renew(lane)
+        try:
+            await first.renew()
+        except LaneLost as error:
+            raise SetupError(f"Chromium started but could not open a tab: {error}") from None
+        self._ready.put_nowait(first)
+
+    @asynccontextmanager
+    async def lane(self) -> AsyncIterator[Lane]:
+        lane = await self._ready.get()
+        try:
+            yield lane
+        finally:
+            self._renew(lane)
+
+    async def close(self) -> None:
+        for renewal in self._renewals:
+            renewal.cancel()
+        await asyncio.gather(*self._renewals, return_exceptions=True)
+        await asyncio.gather(*(lane.close() for lane in self._lanes))
+
+    def _renew(self, lane: Lane) -> None:
+        async def renew() -> None:
+            try:
+                await lane.renew()
+            except (SetupError, LaneLost, OSError) as error:
+                log.warning("lane %d will try again with its next job: %s", lane.index, error)
+                await lane.close()
+            self._ready.put_nowait(lane)
+
+        renewal = asyncio.create_task(renew())
+        self._renewals.add(renewal)
+        renewal.add_done_callback(self._renewals.discard)

@@ -1,0 +1,107 @@
+// Reads a document: its markup, its links and the other addresses of its images. Links and addresses are gathered
+// along the way too, because a recycled list no longer holds its early rows at the end.
+
+const MAX_LINKS = 100000;
+const PHOTO = /\.(jpe?g|png|webp|avif|svg)$/i;
+
+const links = new Map();
+const candidates = new Set();
+const preloads = [];
+let gatheredAt = -1;
+
+const tidy = (text, length) => (text ?? "").replace(/\s+/g, " ").trim().slice(0, length).toWellFormed();
+
+function httpUrl(reference) {
+  try {
+    const { href } = new URL(reference, document.baseURI);
+    return /^https?:/.test(href) ? href : null;
+  } catch {
+    return null;
+  }
+}
+
+/** The addresses in a srcset. One may hold commas, and only white space ends it. */
+function* srcsetUrls(srcset) {
+  for (const [, url] of srcset.matchAll(/[\s,]*(\S*[^\s,])(?:,+(?=\s|$)|[^,]*)/g)) yield url;
+}
+
+function gather() {
+  if (gatheredAt === page.changes) return;
+  gatheredAt = page.changes;
+  for (const anchor of everywhere("a[href], area[href]")) {
+    const href = httpUrl(anchor.getAttribute("href"));
+    if (!href || links.get(href)?.text) continue;
+    if (links.size >= MAX_LINKS) {
+      limits.add("max_links");
+      break;
+    }
+    const text = tidy(anchor.textContent, 300) || tidy(anchor.ariaLabel ?? anchor.querySelector("img")?.alt, 300);
+    links.set(href, { href, text, target: tidy(anchor.getAttribute("target"), 100), rel: tidy(anchor.getAttribute("rel"), 100) });
+  }
+  for (const image of everywhere("img, picture > source, link[imagesrcset]")) {
+    const read = (name) => image.getAttribute(name) ?? "";
+    const sets = ["srcset", "data-srcset", "imagesrcset"].flatMap((name) => [...srcsetUrls(read(name))]);
+    for (const reference of [read("src"), read("data-src"), ...sets]) {
+      const url = reference.trim() && !/[{}]/.test(reference) && httpUrl(reference); // braces mark a template
+      if (url) candidates.add(url.split("#")[0]);
+    }
+  }
+}
+
+function markup() {
+  const root = document.documentElement;
+  if (!root) return "";
+  const doctype = document.doctype ? `${new XMLSerializer().serializeToString(document.doctype)}\n` : "";
+  const shadowRoots = [...roots].filter((each) => each !== document);
+  if (!shadowRoots.length || !(root instanceof HTMLHtmlElement)) return doctype + root.outerHTML;
+  const opening = root.cloneNode(false).outerHTML.replace(/<\/html>$/, "");
+  return `${doctype}${opening}${root.getHTML({ shadowRoots })}</html>`;
+}
+
+/** The visible text of a page that has little, else null: a wall never has much to say. */
+function briefText() {
+  const prose = document.querySelectorAll("p, li, td, dd").length;
+  const text = prose < 100 ? tidy(document.body?.innerText, 2001) : null;
+  return text !== null && text.length <= 2000 ? text : null;
+}
+
+function snapshot(withMarkup) {
+  survey();
+  gather();
+  const found = { url: location.href, links: [...links.values()], candidates: [...candidates] };
+  if (!withMarkup) return found;
+  return {
+    ...found,
+    html: markup().toWellFormed(),
+    title: tidy(document.title, 500),
+    text: briefText(),
+    asks_password: [...everywhere("input[type=password]")].some((input) => input.checkVisibility()),
+    frames: [...everywhere("iframe[src], frame[src]")].map((frame) => httpUrl(frame.getAttribute("src"))).filter(Boolean),
+    videos: [...everywhere("video")].length,
+  };
+}
+
+/** Requests images as the page itself would: with its cookies and referrer, and under its security policy. */
+function preload(urls) {
+  for (const url of urls) {
+    const image = document.createElementNS("http://www.w3.org/1999/xhtml", "img");
+    image.src = url;
+    preloads.push(image);
+  }
+}
+
+/** Those of the image requests that only report a visit. `scripted` ones were started by a script. */
+function trackingPixels(requests) {
+  const visible = new Map();
+  for (const image of everywhere("img")) {
+    const { width, height } = getComputedStyle(image);
+    const speck = (length) => length === "1px" || length === "2px";
+    const declaredTiny = ["width", "height"].every((side) => /^[012](px)?$/.test(image.getAttribute(side)));
+    const unsizedAndHidden = !image.checkVisibility() && !PHOTO.test(image.src.split("?")[0]);
+    const tiny = declaredTiny || unsizedAndHidden || (speck(width) && speck(height));
+    visible.set(image.src, visible.get(image.src) || !tiny);
+  }
+  const isPixel = ({ url, scripted }) =>
+    visible.has(url) ? !visible.get(url) : scripted && !candidates.has(url) && !PHOTO.test(new URL(url).pathname);
+  return requests.filter(isPixel).map(({ url }) => url);
+}

@@ -1,0 +1,1 @@
+"""Turning a page in a browser tab into an archive and a receipt."""

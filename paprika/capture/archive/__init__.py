@@ -1,0 +1,1 @@
+"""WACZ, and the WARC and CDXJ files inside it."""

@@ -1,0 +1,63 @@
+"""Writes the WACZ 1.1.1 container: a ZIP file with a manifest of its entries' hashes."""
+
+import hashlib
+import json
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from pathlib import PurePosixPath
+from typing import IO, Any
+
+from paprika import __version__
+from paprika.capture.archive.warc import WarcWriter, timestamp
+
+WARC_NAME = "data.warc.gz"
+SOFTWARE = f"Paprika {__version__}"
+
+
+class WaczWriter:
+    def __init__(self, file: IO[bytes], at: datetime) -> None:
+        self.warc_offset = 0
+        self._file, self._at = file, at
+        self._zip = zipfile.ZipFile(file, "w")
+        self._entries: list[dict[str, object]] = []
+
+    @contextmanager
+    def warc(self) -> Iterator[WarcWriter]:
+        """The one WARC file. It is stored uncompressed, so that its offsets hold in the ZIP file from `warc_offset`."""
+        digest, path = hashlib.sha256(), f"archive/{WARC_NAME}"
+        with self._zip.open(self._info(path), "w", force_zip64=True) as entry:
+            self.warc_offset = self._file.tell()
+
+            def write(data: bytes) -> None:
+                digest.update(data)
+                entry.write(data)
+
+            writer = WarcWriter(write)
+            yield writer
+        self._list(path, digest.hexdigest(), writer.size)
+
+    def add(self, path: str, data: bytes) -> None:
+        self._zip.writestr(self._info(path), data, zipfile.ZIP_DEFLATED, 1)
+        self._list(path, hashlib.sha256(data).hexdigest(), len(data))
+
+    def close(self, **description: Any) -> None:
+        fixed = {"profile": "data-package", "wacz_version": "1.1.1", "software": SOFTWARE, "created": timestamp(self._at)}
+        manifest = as_json({**fixed, **description, "resources": self._entries})
+        digest = {"path": "datapackage.json", "hash": f"sha256:{hashlib.sha256(manifest).hexdigest()}"}
+        self._zip.writestr(self._info("datapackage.json"), manifest)
+        self._zip.writestr(self._info("datapackage-digest.json"), as_json(digest))
+        self._zip.close()
+
+    def _info(self, path: str) -> zipfile.ZipInfo:
+        info = zipfile.ZipInfo(path, self._at.timetuple()[:6])
+        info.external_attr = 0o644 << 16
+        return info
+
+    def _list(self, path: str, sha256: str, size: int) -> None:
+        self._entries.append({"name": PurePosixPath(path).name, "path": path, "hash": f"sha256:{sha256}", "bytes": size})
+
+
+def as_json(value: object) -> bytes:
+    return json.dumps(value, ensure_ascii=False).encode(errors="replace") + b"\n"

@@ -1,0 +1,192 @@
+"""A fetch, from the first request to the last byte: load, settle, read the page, fill the gaps, render."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+
+from paprika.browser.cdp import CdpError
+from paprika.browser.tab import Realm, Tab
+from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange, Stage
+from paprika.capture.formats import render
+from paprika.capture.recorder import Recorder
+from paprika.capture.recording import Recording
+from paprika.capture.refetch import Refetcher, incomplete
+from paprika.capture.settle import LimitReached, Settler
+from paprika.capture.snapshot import Snapshot, image_set_urls, take_snapshot
+from paprika.capture.traffic import Traffic, broke_off
+from paprika.urls import host_and_port, is_http
+
+STEADY_BYTES_PER_SECOND = 1 << 20  # a transfer of unknown length that is slower than this may be a live stream
+MAX_STYLESHEET_BYTES = 8 << 20
+SHAPES_THE_PAGE = ("Document", "Script", "Stylesheet", *SCRIPT_REQUESTS)
+
+
+class Fetch:
+    """Fills `recording` as it goes, so that what was captured survives a cancellation."""
+
+    def __init__(self, tab: Tab, recording: Recording, max_seconds: float, log: Callable[[str], None]) -> None:
+        self._tab, self._recording, self._max_seconds, self._log = tab, recording, max_seconds, log
+        self._options = recording.options
+        self._traffic = Traffic(tab, self._options.wait_seconds)
+        self._recorder = Recorder(tab, self._traffic, recording.spool)
+        self._settler = Settler(tab, self._traffic, self._options, recording.limits)
+        self._navigation: str | None = None
+        self._snapshots: dict[Realm, Snapshot] = {}
+        recording.exchanges, recording.routes = self._traffic.exchanges, tab.proxy.routes
+        recording.browser, recording.frame_id = tab.browser.version, tab.frame_id
+
+    async def run(self) -> None:
+        try:
+            async with self._limit("max_page_seconds", self._max_seconds):
+                await self._capture()
+        finally:
+            self._recording.response = self._response()
+            self._recording.visited = [page.url for id in self._traffic.committed if (page := self._traffic.get(id))]
+            await self._recorder.stop()
+        if self._recorder.failure:
+            raise self._recorder.failure
+
+    async def _capture(self) -> None:
+        await self._recorder.start()
+        if {"png", "webp"} & set(self._options.formats):
+            await self._tab.draw_everything()
+        await self._visit()
+        if any(e.kind in SHAPES_THE_PAGE and broke_off(e.error) for e in incomplete(self._traffic.exchanges)):
+            # Fetching the missing part alone would not run it, nor load what it leads to.
+            self._log("A connection broke off; loading the page again")
+            await self._tab.page.call("Page.navigate", url="about:blank")
+            self._recording.limits.clear()
+            await self._visit()
+        if self._recording.page:
+            await self._render()
+            if self._options.capture_assets:
+                await self._load_candidates()
+        await self._finish_transfers()
+        if self._recording.page and self._options.capture_assets and (gaps := incomplete(self._traffic.exchanges)):
+            self._log(f"Fetching {len(gaps)} file(s) again, in whole")
+            refetcher = Refetcher(self._tab, self._traffic, self._recorder, self._recording.spool)
+            await self._finish_transfers(asyncio.create_task(refetcher.complete(gaps)))
+
+    async def _visit(self) -> None:
+        await self._navigate()
+        response = self._response()
+        if not (response and response.status and self._traffic.committed):
+            return
+        self._log(f"HTTP {response.status} from {response.url}")
+        await asyncio.sleep(self._options.settle_seconds)
+        settled = False
+        async with self._limit("max_wait_seconds", self._options.max_wait_seconds):
+            while not settled:
+                await self._settler.settle()
+                requests = self._traffic.requests
+                await self._read_page()
+                settled = requests == self._traffic.requests
+        if not settled:
+            # This gets through to a page in an endless loop, too.
+            self._tab.page.tell("Emulation.setScriptExecutionDisabled", value=True)
+            await self._tab.interrupt()
+            await self._read_page()
+
+    async def _navigate(self) -> None:
+        referrer = {"referrer": self._options.referer, "referrerPolicy": "unsafeUrl"} if self._options.referer else {}
+        earlier = len(self._traffic.exchanges)
+        navigation = asyncio.create_task(self._tab.page.call("Page.navigate", url=self._recording.url, **referrer))
+        try:
+            if not (await asyncio.wait([navigation], timeout=self._options.wait_seconds))[0]:
+                self._recording.limits.add("wait_seconds")
+                for exchange in self._traffic.in_flight:
+                    self._traffic.give_up(exchange)
+                await asyncio.wait([navigation], timeout=1)  # whatever had arrived of the document is shown now
+        finally:
+            navigation.cancel()
+            self._navigation = next((e.id for e in self._traffic.exchanges[earlier:] if e.kind == "Document"), None)
+        if navigation.done() and not navigation.cancelled():
+            reply = navigation.result()
+            self._recording.navigation_error = reply.get("errorText")
+            while "errorText" not in reply and self._navigation not in self._traffic.committed:
+                await asyncio.sleep(0.002)  # the reply can come just ahead of the new document
+
+    def _response(self) -> Exchange | None:
+        """The response that the tab ended up showing, or else the answer to the first request."""
+        return self._traffic.get(self._traffic.committed[-1] if self._traffic.committed else self._navigation or "")
+
+    async def _read_page(self) -> None:
+        main = self._tab.main_realm
+        realms = [r for r in self._tab.realms if r.frame_id and (r is main or r not in self._settler.unresponsive)]
+        taken = await asyncio.gather(*(take_snapshot(realm, realm is main) for realm in realms))
+        self._snapshots = {realm: snapshot for realm, snapshot in zip(realms, taken, strict=True) if snapshot}
+        page = self._snapshots.get(main) if main else None
+        self._recording.page = page if page and is_http(page.url) else None
+        self._recording.frames = [snapshot for snapshot in self._snapshots.values() if snapshot is not page]
+
+    async def _render(self) -> None:
+        recording = self._recording
+        if self._options.formats and (main := self._tab.main_realm):
+            with suppress(CdpError, TimeoutError):
+                await asyncio.wait_for(main.ask("rewind"), 3)
+        for format in dict.fromkeys(self._options.formats):
+            try:
+                async with asyncio.timeout(max(self._options.max_wait_seconds, 60)):
+                    async for file in render(self._tab, format, recording.spool, recording.limits):
+                        recording.renderings.append(file)
+            except (CdpError, TimeoutError) as error:
+                recording.problems.append(f"the {format} could not be made: {str(error) or 'it took too long'}")
+
+    async def _load_candidates(self) -> None:
+        """Request the addresses of each image that the browser did not choose."""
+        asked = {exchange.url for exchange in self._traffic.exchanges if exchange.status or not exchange.abandoned}
+        for exchange in self._traffic.exchanges:
+            if exchange.kind == "Stylesheet" and exchange.body and exchange.body.size < MAX_STYLESHEET_BYTES:
+                css = exchange.body.read()
+                realm = self._tab.realm_of(exchange.frame_id)
+                if b"image-set(" in css and realm in self._snapshots:
+                    self._snapshots[realm].candidates += image_set_urls(css.decode(errors="replace"), exchange.url)
+        wanted = {}
+        for realm, snapshot in self._snapshots.items():
+            if urls := [url for url in dict.fromkeys(snapshot.candidates) if url not in asked]:
+                wanted[realm] = urls
+                asked.update(urls)
+        if wanted:
+            async with self._limit("max_wait_seconds", max(self._options.max_wait_seconds, self._options.wait_seconds)):
+                for realm, urls in wanted.items():
+                    with suppress(CdpError):
+                        await realm.ask("preload", urls)
+                await self._settler.quiet()
+
+    async def _finish_transfers(self, refetching: asyncio.Task[None] | None = None) -> None:
+        """See large bodies out, for as long as they keep coming."""
+        try:
+            while transfers := [e for e in self._traffic.in_flight if self._keeps_coming(e)]:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(transfers[0].ended.wait(), 0.25)
+            while refetching and not (await asyncio.wait([refetching], timeout=0.25))[0]:
+                for exchange in self._traffic.in_flight:
+                    if exchange.url in self._recorder.refetching and not self._keeps_coming(exchange, asked=True):
+                        self._traffic.give_up(exchange)
+                        self._tab.proxy.routes[host_and_port(exchange.url)].hang_up()
+            if refetching:
+                refetching.result()
+        finally:
+            if refetching:
+                refetching.cancel()
+
+    def _keeps_coming(self, exchange: Exchange, asked: bool = False) -> bool:
+        now, options = time.monotonic(), self._options
+        if exchange.overdue or max(exchange.started, exchange.heard) + options.wait_seconds < now:
+            return False
+        if not asked and (exchange.open_ended or exchange.stage not in (Stage.STREAMING, Stage.DOWNLOADING)):
+            return False
+        earned = options.max_wait_seconds + exchange.progress_bytes / STEADY_BYTES_PER_SECOND
+        return exchange.length is not None or now < exchange.started + earned
+
+    @asynccontextmanager
+    async def _limit(self, name: str, seconds: float) -> AsyncIterator[None]:
+        """End the block at a limit, and note it for the receipt."""
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except TimeoutError:
+            self._recording.limits.add(name)
+        except LimitReached as limit:
+            self._recording.limits.add(str(limit))

@@ -1,0 +1,40 @@
+"""The options of a fetch job, declared once. The REST schema, the hub's defaults and the CLI flags derive from it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+FORMATS = ("png", "webp", "mhtml", "pdf")
+
+
+def option(default: Any, kind: type, help: str, **rules: Any) -> Any:
+    """`rules` may hold `min`, `max`, `choices`, and `hub_default` if the hub's settings can change the default."""
+    return field(default=default, metadata={"kind": kind, "help": help, **rules})
+
+
+@dataclass(frozen=True)
+class FetchOptions:
+    wait_seconds: int = option(
+        20, int, "Limit on waiting for the page, or anything on its site, to answer.", min=1, max=3600, hub_default=True
+    )
+    settle_seconds: float = option(0.0, float, "Fixed pause after load.", min=0, max=3600, hub_default=True)
+    idle_seconds: float | None = option(
+        None, float, "Also wait for this much network silence.", min=0, max=3600, hub_default=True
+    )
+    max_wait_seconds: float = option(
+        60.0, float, "Limit on waiting for the loaded page to finish.", min=0, max=3600, hub_default=True
+    )
+    scroll: bool = option(True, bool, "Scroll to trigger lazy loading.", hub_default=True)
+    scroll_max: int | None = option(
+        None,
+        int,
+        "Pixels to scroll in total. Without it: to the end, and at most 50000 past the page's first height.",
+        min=0,
+        max=10_000_000,
+        hub_default=True,
+    )
+    play_videos: bool = option(False, bool, "Play videos so that their segments load.")
+    formats: tuple[str, ...] = option((), list, "Extra renderings of the page.", choices=FORMATS)
+    capture_assets: bool = option(True, bool, "Store sub-resources.")
+    min_asset_size_bytes: int = option(0, int, "Drop smaller assets. 0 defers to the hub's setting.", min=0, max=1 << 40)
+    referer: str | None = option(None, str, "Referer to send with the first request.")
+    headless: bool = option(True, bool, "Use the headless shell rather than full Chromium.", hub_default=True)

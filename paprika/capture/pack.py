@@ -1,0 +1,101 @@
+"""Packs a recording and its receipt into one WACZ, and says where in it each file lies."""
+
+import dataclasses
+import uuid
+from dataclasses import dataclass
+from typing import IO, Any
+
+from paprika.capture.archive.cdxj import index_line
+from paprika.capture.archive.extent import Extent
+from paprika.capture.archive.wacz import SOFTWARE, WARC_NAME, WaczWriter, as_json
+from paprika.capture.archive.warc import Record, timestamp
+from paprika.capture.formats import PageFile
+from paprika.capture.names import Names, file_name
+from paprika.capture.receipt import Resource
+from paprika.capture.recording import Recording
+from paprika.capture.spool import Body
+
+
+@dataclass
+class PackedFile:
+    """An entry of the archive's `files.json`. The role is `page`, `rendering` or `asset`."""
+
+    role: str
+    name: str
+    mime: str
+    size: int
+    sha256: str
+    url: str | None
+    page_url: str | None
+    offset: int
+    length: int
+    compressed: bool
+
+    @property
+    def extent(self) -> Extent:
+        return Extent(self.offset, self.length, self.compressed)
+
+
+def pack(file: IO[bytes], recording: Recording, resources: list[Resource], receipt: dict[str, Any]) -> list[PackedFile]:
+    wacz, names = WaczWriter(file, recording.at), Names()
+    page_url = receipt["final_url"] or recording.url
+    files: list[PackedFile] = []
+    index: list[str] = []
+
+    def note(role: str, name: str, mime: str, body: Body, record: Record, url: str | None, on: str | None) -> None:
+        where = wacz.warc_offset + record.payload.offset, record.payload.length, record.payload.compressed
+        files.append(PackedFile(role, name, mime, body.size, body.sha256, url, on, *where))
+
+    with wacz.warc() as warc:
+        warc.info(recording.at, [("software", SOFTWARE), ("browser", recording.browser), ("format", "WARC File Format 1.1")])
+        made = [("page", each) for each in _page_files(recording)] + [("rendering", each) for each in recording.renderings]
+        for role, each in made:
+            record = warc.resource(f"urn:paprika:{each.name}:{page_url}", recording.at, each.mime, each.body)
+            note(role, names.claim(each.name), each.mime, each.body, record, None, page_url)
+        held = {resource.exchange.url for resource in resources if resource.exchange.is_full_copy}
+        for resource in resources:
+            exchange = resource.exchange
+            if not (resource.archived and exchange.body):
+                continue
+            record = warc.exchange(exchange, recording.route_of(exchange).address)
+            # Replay takes any record of a URL, so a later refusal must not compete with a good copy.
+            refused_later = resource.outcome == "http_error" and exchange.method == "GET" and exchange.url in held
+            if exchange.status not in (206, 304) and not refused_later:
+                index.append(index_line(exchange, record, WARC_NAME))
+            if _is_asset(resource, recording):
+                name = names.claim(*file_name(exchange.url, exchange.mime, exchange.header("content-disposition")))
+                mime = exchange.mime or "application/octet-stream"
+                note("asset", name, mime, exchange.body, record, exchange.url, exchange.page_url)
+
+    # The address that was fetched, which replay can find, and not one that a script has since put in its place.
+    response = recording.response if recording.response and recording.response.status else resources[0].exchange
+    title = (recording.page.title if recording.page else "") or response.url
+    page = {"id": str(uuid.uuid4()), "url": response.url, "ts": timestamp(response.at), "title": title}
+    wacz.add("indexes/index.cdxj", "".join(sorted(index)).encode())
+    wacz.add("pages/pages.jsonl", as_json({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}) + as_json(page))
+    wacz.add("receipt.json", as_json(receipt))
+    wacz.add("files.json", as_json([vars(each) for each in files]))
+    options = dataclasses.asdict(recording.options)
+    wacz.close(title=title, mainPageUrl=page["url"], mainPageDate=page["ts"], browser=recording.browser, options=options)
+    return files
+
+
+def _page_files(recording: Recording) -> list[PageFile]:
+    if not (page := recording.page):
+        return []
+    links: dict[str, object] = {}
+    for snapshot in (page, *recording.frames):
+        for link in snapshot.links:
+            links.setdefault(link["href"], link)
+    listing = as_json({"current_url": page.url, "count": len(links), "links": list(links.values())})
+    return [
+        PageFile("page.html", "text/html", recording.spool.keep(page.html_file())),
+        PageFile("links.json", "application/json", recording.spool.keep(listing)),
+    ]
+
+
+def _is_asset(resource: Resource, recording: Recording) -> bool:
+    exchange = resource.exchange
+    if resource.outcome != "stored" or not (exchange.body and exchange.body.size) or exchange.redirects:
+        return False
+    return exchange.is_file or not recording.is_top_level(exchange)

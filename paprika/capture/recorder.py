@@ -1,0 +1,274 @@
+"""Keeps the bytes of every response in a tab.
+
+The browser pauses each response for us, whichever frame or worker asked. What happens next depends on the response:
+
+- most bodies are read in one piece and then handed on;
+- a large or endless one is handed on at once, and the renderer sends us a copy as it arrives;
+- a file that is navigated to becomes a download, which Chromium writes to disk;
+- large media is let through untouched, since a player reads only what it needs. `refetch` gets it whole later.
+"""
+
+import asyncio
+import dataclasses
+import time
+from collections.abc import Coroutine
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pybase64 import b64decode
+
+from paprika.browser.cdp import TOO_LARGE, CdpError, Json, Session
+from paprika.browser.tab import Tab
+from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange, Stage
+from paprika.capture.spool import CHUNK_BYTES, Body, Spool
+from paprika.capture.traffic import Traffic
+from paprika.urls import is_http, without_fragment
+
+ONE_PIECE_BYTES = 8 << 20
+UNTELLING_TYPES = ("", "text/plain", "application/octet-stream")
+RENDERER_SECONDS = 2.0  # a renderer blocked in a synchronous request would never answer
+FRAMING_BYTES = 40  # on the wire, for a body that is empty
+
+
+class Recorder:
+    def __init__(self, tab: Tab, traffic: Traffic, spool: Spool) -> None:
+        self.refetching: set[str] = set()  # URLs whose next response is for us, not for the page
+        self.failure: BaseException | None = None
+        self._tab, self._traffic, self._spool = tab, traffic, spool
+        self._browser = tab.browser.session
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._downloads: dict[str, Exchange] = {}
+        self._header_bytes: dict[str, int] = {}
+        tab.on("Fetch.requestPaused", lambda _, event: self._spawn(self._paused(event)))
+        tab.on("Network.responseReceived", self._stream_began)
+        tab.on("Network.dataReceived", self._stream_data)
+        tab.on("Network.loadingFinished", self._stream_finished)
+        tab.on("Browser.downloadWillBegin", self._download_began)
+        tab.on("Browser.downloadProgress", self._download_progressed)
+
+    async def start(self) -> None:
+        await self._browser.call("Fetch.enable", patterns=[{"requestStage": "Response"}], handleAuthRequests=True)
+
+    async def stop(self) -> None:
+        """Record nothing more, and keep what has arrived of unfinished downloads."""
+        self._tab.stop_listening()
+        for guid in list(self._downloads):
+            self._spawn(self._keep_download(guid, self._tab.browser.downloads / f"{guid}.crdownload", whole=False))
+        copying = [task for task in self._tasks if task.get_name() == "copy"]
+        for task in self._tasks.difference(copying):
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        task = asyncio.create_task(work, name="copy" if work.__name__ == "_keep_download" else None)
+        self._tasks.add(task)
+        task.add_done_callback(self._task_done)
+
+    def _task_done(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled():
+            self.failure = self.failure or task.exception()
+
+    async def _paused(self, event: Json) -> None:
+        pause, request = event["requestId"], event["request"]
+        if is_http(request["url"]):
+            exchange = self._traffic.begin(event.get("networkId", pause), request["url"], event["resourceType"])
+            if exchange.status is not None:  # Chromium started the request again, as after a critical client hint
+                exchange = self._traffic.restart(exchange)
+            _describe(exchange, event)
+            if exchange.redirects:
+                self._keep_redirect(exchange)
+            elif exchange.status is not None:
+                with suppress(CdpError):  # the page dropped the request, and the exchange shows how far it came
+                    if await self._record(exchange, pause):
+                        return
+                if exchange.stage is Stage.READING:
+                    exchange.stage, exchange.heard = Stage.DELIVERED, time.monotonic()
+            elif not exchange.session:  # no renderer is going to report this failure
+                exchange.error = event["responseErrorReason"]
+                exchange.stage, exchange.heard = Stage.DELIVERED, time.monotonic()
+        self._browser.tell("Fetch.continueRequest", requestId=pause)
+
+    def _keep_redirect(self, exchange: Exchange) -> None:
+        """File a copy as the hop. The request itself goes on to the next address."""
+        hop = dataclasses.replace(exchange, body=Body(self._spool), whole=True, ended=asyncio.Event())
+        hop.ended.set()
+        self._traffic.insert_before(exchange, hop)
+        exchange.status, exchange.headers = None, []
+
+    async def _record(self, exchange: Exchange, pause: str) -> bool:
+        """Get hold of the body in the way that suits it. True if that has also ended the pause."""
+        exchange.stage = Stage.READING
+        large = (exchange.length or 0) > ONE_PIECE_BYTES and exchange.method != "HEAD"
+        unbounded = large or exchange.length is None
+        if exchange.method == "HEAD" or exchange.status in (204, 205, 304):
+            exchange.body, exchange.whole = Body(self._spool), True
+        elif exchange.url in self.refetching and exchange.kind in SCRIPT_REQUESTS:
+            await self._take(exchange, pause)
+            return True
+        elif exchange.kind == "Document" and exchange.is_file and unbounded and exchange.status == 200:
+            await self._download(exchange, pause)
+            return True
+        elif exchange.kind == "Media" and unbounded:
+            pass
+        elif exchange.kind != "Document" and (large or exchange.is_stream):
+            await self._stream(exchange)
+        elif not (_may_be_endless(exchange) and await self._stream(exchange)):
+            await self._read(exchange, pause)
+        return False
+
+    async def _read(self, exchange: Exchange, pause: str) -> None:
+        exchange.stage, exchange.open_ended = Stage.READING, False
+        try:
+            reply = await self._browser.call("Fetch.getResponseBody", requestId=pause)
+        except CdpError as error:
+            if TOO_LARGE not in str(error):
+                raise
+            exchange.body = None
+        else:
+            exchange.body = self._spool.keep(_bytes_of(reply, "body"))
+            _conclude(exchange)
+
+    async def _take(self, exchange: Exchange, pause: str) -> None:
+        """Read a body that no page needs."""
+        exchange.body = body = Body(self._spool)
+        try:
+            stream = (await self._browser.call("Fetch.takeResponseBodyAsStream", requestId=pause))["stream"]
+            while not body.over_limit:
+                reply = await self._browser.call("IO.read", handle=stream, size=CHUNK_BYTES)
+                body.write(_bytes_of(reply, "data"))
+                exchange.heard, exchange.progress_bytes = time.monotonic(), body.size
+                if reply["eof"]:
+                    _conclude(exchange)
+                    break
+            self._browser.tell("IO.close", handle=stream)
+        finally:
+            self._browser.tell("Fetch.failRequest", requestId=pause, errorReason="Aborted")
+            self._traffic.end(exchange)
+
+    async def _stream(self, exchange: Exchange) -> bool:
+        """Ask the renderer for a copy of what it is about to receive. False if it did not agree."""
+        exchange.body, exchange.open_ended = Body(self._spool), exchange.length is None
+        agreed = False
+        with suppress(TimeoutError, CdpError):
+            async with asyncio.timeout(RENDERER_SECONDS):
+                while not exchange.session:
+                    await asyncio.sleep(0.005)
+                await exchange.session.call("Network.streamResourceContent", requestId=exchange.id)
+            agreed = True
+        exchange.stage, exchange.heard = Stage.STREAMING, time.monotonic()
+        return agreed
+
+    def _streaming(self, event: Json) -> Exchange | None:
+        exchange = self._traffic.get(event["requestId"])
+        return exchange if exchange and exchange.stage is Stage.STREAMING else None
+
+    def _stream_began(self, _: Session, event: Json) -> None:
+        if exchange := self._streaming(event):
+            self._header_bytes[exchange.id] = event["response"]["encodedDataLength"]
+
+    def _stream_data(self, _: Session, event: Json) -> None:
+        if (exchange := self._streaming(event)) and exchange.body:
+            exchange.heard = time.monotonic()
+            exchange.progress_bytes += event["dataLength"]
+            exchange.body.write(b64decode(event.get("data", "")))
+            if exchange.body.over_limit:
+                exchange.open_ended = False
+                self._traffic.give_up(exchange)
+            elif exchange.body.size == exchange.size:
+                _conclude(exchange)
+                exchange.stage = Stage.DELIVERED
+
+    def _stream_finished(self, _: Session, event: Json) -> None:
+        if (exchange := self._streaming(event)) and exchange.body:
+            on_wire = event["encodedDataLength"] - self._header_bytes.get(exchange.id, 0)
+            # A body that the page reads as a Blob bypasses the renderer, which then has nothing to copy.
+            if exchange.body.size < exchange.progress_bytes or (not exchange.body.size and on_wire > FRAMING_BYTES):
+                exchange.body = exchange.body if exchange.body.over_limit else None
+            else:
+                _conclude(exchange)
+            exchange.open_ended = False
+            self._traffic.end(exchange)
+
+    async def _download(self, exchange: Exchange, pause: str) -> None:
+        exchange.stage = Stage.DOWNLOADING
+        headers = [(name, value) for name, value in exchange.headers if name.lower() != "content-disposition"]
+        await self._browser.call(
+            "Fetch.continueResponse",
+            requestId=pause,
+            responseCode=200,
+            responseHeaders=[{"name": name, "value": value} for name, value in [*headers, ("Content-Disposition", "attachment")]],
+        )
+
+    def _download_began(self, _: Session, event: Json) -> None:
+        url = without_fragment(event["url"])
+        for exchange in self._traffic.in_flight:
+            if exchange.stage is Stage.DOWNLOADING and exchange.url == url and exchange not in self._downloads.values():
+                self._downloads[event["guid"]] = exchange
+                return
+        self._tab.cancel_download(event["guid"])  # its body has been read already, or was made by the page
+
+    def _download_progressed(self, _: Session, event: Json) -> None:
+        guid = event["guid"]
+        if not (exchange := self._downloads.get(guid)):
+            return
+        if event["receivedBytes"] > exchange.progress_bytes:
+            exchange.heard, exchange.progress_bytes = time.monotonic(), event["receivedBytes"]
+        path = self._tab.browser.downloads / guid
+        if event["state"] == "completed":
+            self._spawn(self._keep_download(guid, path, whole=True))
+        elif event["state"] == "canceled":
+            exchange.error = "ERR_CONNECTION_CLOSED"
+            self._traffic.end(self._downloads.pop(guid))
+        elif exchange.progress_bytes > self._spool.max_body_bytes:
+            self._spawn(self._keep_download(guid, path.with_suffix(".crdownload"), whole=False))
+
+    async def _keep_download(self, guid: str, path: Path, whole: bool) -> None:
+        if not (exchange := self._downloads.pop(guid, None)):
+            return
+        body = Body(self._spool)
+
+        def copy() -> None:
+            with path.open("rb") as file:
+                while not body.over_limit and (chunk := file.read(CHUNK_BYTES)):
+                    body.write(chunk)
+                    exchange.heard = time.monotonic()
+
+        with suppress(FileNotFoundError):
+            await asyncio.to_thread(copy)
+            exchange.body = body
+            if whole:
+                _conclude(exchange)
+        self._tab.cancel_download(guid)
+        self._traffic.end(exchange)
+
+
+def _describe(exchange: Exchange, event: Json) -> None:
+    request = event["request"]
+    exchange.url, exchange.method = request["url"], request["method"]
+    exchange.request_headers = list(request["headers"].items())
+    exchange.request_body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
+    exchange.status, exchange.status_text = event.get("responseStatusCode"), event.get("responseStatusText", "")
+    exchange.headers = [(header["name"], header["value"]) for header in event.get("responseHeaders", ())]
+    exchange.answered = exchange.heard = time.monotonic()
+
+
+def _may_be_endless(exchange: Exchange) -> bool:
+    return exchange.kind in SCRIPT_REQUESTS and exchange.length is None and exchange.mime in UNTELLING_TYPES
+
+
+def _conclude(exchange: Exchange) -> None:
+    """The body has ended. It is whole unless something says otherwise."""
+    body = exchange.body
+    assert body
+    cut = exchange.overdue and exchange.size is None  # by us
+    exchange.whole = not (body.over_limit or cut) and exchange.size in (None, body.size)
+    if exchange.whole and exchange.span == (0, body.size):
+        exchange.present_as_whole()
+
+
+def _bytes_of(reply: Json, key: str) -> bytes:
+    # Chromium sends text only when the bytes are valid UTF-8.
+    text: str = reply[key]
+    return b64decode(text) if reply.get("base64Encoded") else text.encode()

@@ -1,0 +1,40 @@
+"""Everything that one capture has gathered, before it is judged and packed."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+
+from paprika.capture.exchange import Exchange
+from paprika.capture.formats import PageFile
+from paprika.capture.options import FetchOptions
+from paprika.capture.snapshot import Snapshot
+from paprika.capture.spool import Spool
+from paprika.egress.proxy import Route
+from paprika.urls import host_and_port
+
+
+@dataclass
+class Recording:
+    url: str
+    options: FetchOptions
+    spool: Spool
+    at: datetime = field(default_factory=lambda: datetime.now(UTC))
+    browser: str = ""
+    frame_id: str = ""
+    exchanges: list[Exchange] = field(default_factory=list)
+    routes: Mapping[tuple[str, int], Route] = field(default_factory=dict)
+    response: Exchange | None = None  # the page's own
+    navigation_error: str | None = None
+    visited: list[str] = field(default_factory=list)
+    page: Snapshot | None = None
+    frames: list[Snapshot] = field(default_factory=list)
+    renderings: list[PageFile] = field(default_factory=list)
+    limits: set[str] = field(default_factory=set)
+    problems: list[str] = field(default_factory=list)
+
+    def route_of(self, exchange: Exchange) -> Route:
+        return self.routes.get(host_and_port(exchange.url)) or Route()
+
+    def is_top_level(self, exchange: Exchange) -> bool:
+        """Whether it is a document of the main frame, rather than a sub-resource."""
+        return exchange.kind == "Document" and exchange.frame_id == self.frame_id

@@ -1,0 +1,100 @@
+"""Fetches again what the page left incomplete: ranged media, and bodies that broke off or could not be copied."""
+
+import asyncio
+import dataclasses
+import json
+from contextlib import suppress
+
+from paprika.browser.cdp import CdpError
+from paprika.browser.tab import Realm, Tab
+from paprika.capture.exchange import Exchange, find_header
+from paprika.capture.recorder import Recorder
+from paprika.capture.spool import Body, Spool
+from paprika.capture.traffic import Traffic, broke_off
+
+AT_ONCE = 4
+
+
+def incomplete(exchanges: list[Exchange]) -> list[Exchange]:
+    """One exchange for each URL that has no full copy, and that a second request might complete."""
+    held = {exchange.url for exchange in exchanges if exchange.is_full_copy}
+    return list({e.url: e for e in exchanges if e.url not in held and _worth_another_try(e)}.values())
+
+
+def _worth_another_try(exchange: Exchange) -> bool:
+    if exchange.method != "GET" or exchange.beacon or exchange.heartbeat or exchange.open_ended:
+        return False
+    if exchange.status is None:
+        return broke_off(exchange.error) and not exchange.overdue
+    if exchange.body and exchange.body.over_limit:
+        return False
+    if exchange.status == 206:
+        return True
+    dropped = exchange.abandoned and exchange.kind != "Media"
+    stalled = exchange.overdue and not exchange.progress_bytes
+    return exchange.status == 200 and not (exchange.whole or dropped or stalled)
+
+
+class Refetcher:
+    def __init__(self, tab: Tab, traffic: Traffic, recorder: Recorder, spool: Spool) -> None:
+        self._tab, self._traffic, self._recorder, self._spool = tab, traffic, recorder, spool
+        self._turns = asyncio.Semaphore(AT_ONCE)
+
+    async def complete(self, exchanges: list[Exchange]) -> None:
+        await asyncio.gather(*map(self._complete, exchanges))
+
+    async def _complete(self, original: Exchange) -> None:
+        if original.span and original.span[1] > self._spool.max_body_bytes:
+            return
+        async with self._turns:
+            with suppress(CdpError):  # its frame has gone, and the receipt shows the gap
+                realm = await self._isolated_realm(original)
+                answer = await self._fetch(realm, original, {})
+                if original.span and not (answer and answer.is_full_copy):
+                    await self._assemble(realm, original, original.span[1])
+
+    async def _assemble(self, realm: Realm, original: Exchange, total: int) -> None:
+        """Join a file from its ranges, for a server that hands it out in no other way."""
+        body, piece = Body(self._spool), None
+        while body.size < total and not body.over_limit:
+            piece = await self._fetch(realm, original, {"Range": f"bytes={body.size}-"})
+            if not (piece and piece.body and piece.body.size) or piece.span != (body.size, total):
+                return
+            if piece.header("etag") != original.header("etag"):
+                return  # the file has changed under us
+            await asyncio.to_thread(_append, body, piece.body)
+        if piece and body.size == total:
+            whole = dataclasses.replace(piece, body=body, whole=True)
+            whole.present_as_whole()
+            self._traffic.insert_before(piece, whole)
+
+    async def _isolated_realm(self, original: Exchange) -> Realm:
+        """A world with the frame's origin and cookies, but without its scripts or its content security policy."""
+        frame = self._tab.realm_of(original.frame_id) or self._tab.main_realm
+        if not frame:
+            raise CdpError("there is no document to fetch from")
+        world = await frame.session.call(
+            "Page.createIsolatedWorld", frameId=frame.frame_id, worldName="paprika", contentSecurityPolicy=""
+        )
+        frame.session.tell("Network.setBypassServiceWorker", bypass=True)
+        return Realm(frame.session, world["executionContextId"])
+
+    async def _fetch(self, realm: Realm, original: Exchange, headers: dict[str, str]) -> Exchange | None:
+        # The recorder takes the body before CORS is checked, so the page's right to read it does not matter.
+        headers = {"Accept": find_header(original.request_headers, "accept") or "*/*", **headers}
+        options = {"credentials": "include", "cache": "no-store", "headers": headers}
+        earlier = len(self._traffic.exchanges)
+        self._recorder.refetching.add(original.url)
+        await realm.evaluate(f"fetch({json.dumps(original.url)}, {json.dumps(options)}).then(() => {{}}, () => {{}})")
+        answer = next((e for e in self._traffic.exchanges[earlier:] if e.url == original.url), None)
+        if answer:
+            answer.kind = original.kind
+            # An end of stream looks the same whether or not the server meant it, unless a size was declared.
+            if answer.size is None and broke_off(original.error):
+                answer.whole = False
+        return answer
+
+
+def _append(body: Body, piece: Body) -> None:
+    for chunk in piece.chunks():
+        body.write(chunk)

@@ -1,0 +1,108 @@
+"""Drives a loaded page until it has nothing left to do. What one document does is in `browser/scripts/frame.js`."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from paprika.browser.cdp import CdpError, Json
+from paprika.browser.tab import Realm, ScriptError, Tab
+from paprika.capture.exchange import Stage
+from paprika.capture.options import FetchOptions
+from paprika.capture.traffic import Traffic
+
+MAX_NAVIGATIONS = 20
+SLOW_SECONDS = 0.5  # after this, it is worth asking the page whether a request is only a tracking pixel
+FRAME_SECONDS = 10
+WORKER_SECONDS = 3
+
+
+class LimitReached(Exception):
+    """The argument names the limit as the receipt does."""
+
+
+class Settler:
+    def __init__(self, tab: Tab, traffic: Traffic, options: FetchOptions, limits: set[str]) -> None:
+        self.unresponsive: set[Realm] = set()
+        self._tab, self._traffic, self._options, self._limits = tab, traffic, options, limits
+        self._examined: set[str] = set()
+
+    async def settle(self) -> None:
+        """Return once a whole round of frames and workers has passed without anything happening."""
+        while True:
+            await self.quiet()
+            requests, realms = self._traffic.requests, self._realms()
+            # The main frame goes last too, since the others may just have sent it a message.
+            busy = [await self._finish(realm) for realm in (realms + realms[:1] if len(realms) > 1 else realms)]
+            if any(busy) or requests != self._traffic.requests or realms != self._realms():
+                continue
+            silence_left = self._traffic.active_at + (self._options.idle_seconds or 0) - time.monotonic()
+            if self._traffic.awaits_server() or silence_left > 0:
+                await asyncio.sleep(0.1)
+            elif await self._traffic.quiet(0):
+                return
+
+    async def quiet(self) -> None:
+        while True:
+            if len(self._traffic.committed) > MAX_NAVIGATIONS:
+                raise LimitReached("max_navigations")
+            if self._traffic.overflowing:
+                raise LimitReached("max_requests")
+            if await self._traffic.quiet(SLOW_SECONDS):
+                return
+            await self._spot_tracking_pixels()
+
+    def _realms(self) -> list[Realm]:
+        realms = [realm for realm in self._tab.realms if realm not in self.unresponsive]
+        return sorted(realms, key=lambda realm: realm.frame_id != self._tab.frame_id)
+
+    async def _finish(self, realm: Realm) -> bool:
+        """Step one realm until it is idle. True if it had anything to do."""
+        steps = 0
+        while await self._step(realm):
+            steps += 1
+            await self.quiet()
+        return steps > 0
+
+    async def _step(self, realm: Realm) -> bool:
+        if realm not in self._tab.realms or realm in self.unresponsive:
+            return False
+        patience = WORKER_SECONDS if not realm.frame_id else FRAME_SECONDS
+        try:
+            async with asyncio.timeout(None if realm is self._tab.main_realm else patience):
+                state = await realm.ask("step", self._plan())
+        except (TimeoutError, ScriptError) as error:
+            self.unresponsive.add(realm)
+            if realm.frame_id:  # a worker may rightly compute for ever
+                self._limits.add("unresponsive_frame" if isinstance(error, TimeoutError) else "page_script")
+            return False
+        except CdpError:
+            await asyncio.sleep(0.005)  # it is navigating or closing, and the next round meets its successor
+            return False
+        self._limits.update(name for name in ("scroll_max", "timers", "max_links") if name in state["limits"])
+        return bool(state["busy"])
+
+    def _plan(self) -> Json:
+        pages = [page for id in self._traffic.committed[-3:] if (page := self._traffic.get(id))]
+        # An error page must not be hurried on to the home page, nor a self-refreshing one into another reload.
+        is_error = bool(pages) and (pages[-1].status or 0) >= 400
+        keeps_reloading = len(pages) == 3 and len({page.url.partition("?")[0] for page in pages}) == 1
+        return {
+            "scroll": self._options.scroll,
+            "scrollMax": self._options.scroll_max,
+            "playVideos": self._options.play_videos,
+            "hurryTimers": not (is_error or keeps_reloading or self._traffic.awaits_server()),
+            "refreshHeader": pages[-1].header("refresh") if pages else None,
+        }
+
+    async def _spot_tracking_pixels(self) -> None:
+        slow = [e for e in self._traffic.in_flight if e.kind == "Image" and e.stage is Stage.ASKED]
+        for realm in self._realms():
+            images = [e for e in slow if e.frame_id == realm.frame_id and e.id not in self._examined]
+            if not (realm.frame_id and images):
+                continue
+            with suppress(CdpError, TimeoutError):
+                async with asyncio.timeout(SLOW_SECONDS):
+                    pixels = set(await realm.ask("trackingPixels", [{"url": e.url, "scripted": e.scripted} for e in images]))
+                for image in images:
+                    self._examined.add(image.id)
+                    image.beacon = image.url in pixels

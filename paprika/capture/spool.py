@@ -1,0 +1,82 @@
+"""Where bodies wait until the archive is written: one nameless temporary file, which no crash can leave behind."""
+
+import hashlib
+import os
+import tempfile
+import threading
+from collections.abc import Iterator
+
+CHUNK_BYTES = 1 << 20
+HEAD_BYTES = 512
+BODIES_AT_LIMIT = 4  # a whole capture may hold this many times the limit on one body
+
+
+class Spool:
+    def __init__(self, max_body_bytes: int) -> None:
+        self.max_body_bytes = max_body_bytes
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._size = 0
+        self._lock = threading.Lock()
+
+    @property
+    def room(self) -> int:
+        return self.max_body_bytes * BODIES_AT_LIMIT - self._size
+
+    def keep(self, data: bytes) -> "Body":
+        body = Body(self)
+        body.write(data)
+        return body
+
+    def append(self, data: bytes) -> int:
+        """Returns the offset at which `data` now lies."""
+        with self._lock:
+            offset = self._size
+            self._file.write(data)
+            self._file.flush()
+            self._size += len(data)
+        return offset
+
+    def read(self, offset: int, length: int) -> bytes:
+        return os.pread(self._file.fileno(), length, offset)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class Body:
+    """Bytes in the spool, hashed as they arrive. What exceeds a limit is dropped, and the body marked."""
+
+    def __init__(self, spool: Spool) -> None:
+        self.size = 0
+        self.head = b""
+        self.over_limit = False
+        self._spool = spool
+        self._extents: list[tuple[int, int]] = []
+        self._hash = hashlib.sha256()
+
+    @property
+    def sha256(self) -> str:
+        return self._hash.hexdigest()
+
+    def write(self, data: bytes) -> None:
+        room = max(0, min(self._spool.max_body_bytes - self.size, self._spool.room))
+        if len(data) > room:
+            data, self.over_limit = data[:room], True
+        if not data:
+            return
+        start, length = self._spool.append(data), len(data)
+        if self._extents and sum(self._extents[-1]) == start:
+            start, earlier = self._extents.pop()
+            length += earlier
+        self._extents.append((start, length))
+        self._hash.update(data)
+        self.head += data[: HEAD_BYTES - len(self.head)]
+        self.size += len(data)
+
+    def chunks(self) -> Iterator[bytes]:
+        for start, length in self._extents:
+            for offset in range(start, start + length, CHUNK_BYTES):
+                yield self._spool.read(offset, min(CHUNK_BYTES, start + length - offset))
+
+    def read(self) -> bytes:
+        return b"".join(self.chunks())

@@ -1,0 +1,39 @@
+"""Which addresses Paprika connects to on a page's behalf. Free of I/O."""
+
+from dataclasses import dataclass
+from ipaddress import IPv4Address, IPv6Address, IPv6Network, ip_address
+
+from paprika.settings import Network
+
+NAT64 = IPv6Network("64:ff9b::/96")
+
+
+@dataclass(frozen=True)
+class EgressPolicy:
+    networks: tuple[Network, ...] = ()
+    hosts: frozenset[str] = frozenset()
+
+    def refusal(self, host: str, resolved: str) -> str | None:
+        """Why `host`, which resolved to the address `resolved`, must not be reached; None if it may be."""
+        address = _destination(ip_address(resolved))
+        if _is_public(address) or any(address in network for network in self.networks):
+            return None
+        # Cloud metadata services are link-local: a name that leads there is not what its user meant.
+        if host in self.hosts and (host == resolved or not address.is_link_local):
+            return None
+        subject = resolved if host == resolved else f"{host} is {resolved}, which"
+        return f"{subject} is not a public address; to allow it, list its network in PAPRIKA_ALLOW_NETWORKS"
+
+
+def _destination(address: IPv4Address | IPv6Address) -> IPv4Address | IPv6Address:
+    """The IPv4 address that an IPv6 transition address stands for, else the address itself."""
+    if isinstance(address, IPv4Address):
+        return address
+    if address in NAT64:
+        return IPv4Address(int(address) & 0xFFFFFFFF)
+    return address.ipv4_mapped or address.sixtofour or address
+
+
+def _is_public(address: IPv4Address | IPv6Address) -> bool:
+    site_local = isinstance(address, IPv6Address) and address.is_site_local
+    return address.is_global and not (address.is_multicast or address.is_reserved or site_local)

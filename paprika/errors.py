@@ -1,0 +1,29 @@
+"""Errors whose message is written for the user. Each entry point shows them in its own way."""
+
+
+class PaprikaError(Exception):
+    pass
+
+
+class SetupError(PaprikaError):
+    """A setting is wrong, or something that Paprika needs is missing."""
+
+
+class InvalidInput(PaprikaError):
+    pass
+
+
+class NotFound(PaprikaError):
+    pass
+
+
+class WrongState(PaprikaError):
+    pass
+
+
+class AtCapacity(PaprikaError):
+    pass
+
+
+class Unavailable(PaprikaError):
+    """A service that Paprika relies on did not do its part. Trying again may help."""

@@ -1,0 +1,57 @@
+"""What this machine has: programs, cores and memory."""
+
+import os
+import shutil
+from pathlib import Path
+
+from paprika.errors import SetupError
+
+HEADLESS_SHELLS = ("chromium-headless-shell", "chrome-headless-shell")
+FULL_BROWSERS = ("chromium", "google-chrome-stable", "google-chrome", "chromium-browser")
+REDIS_SERVERS = ("redis-server", "valkey-server")
+
+# A lane spends most of its time waiting for the network: about four keep one core busy.
+LANES_PER_CORE = 4
+LANE_MEMORY_BYTES = 600 << 20
+MAX_DEFAULT_LANES = 64
+
+
+def find_chromium(headless: bool, configured: str | None) -> str:
+    """The browser for a job. The headless shell is preferred where it will do, at under half the CPU."""
+    if configured and (headless or "headless" not in Path(configured).name):
+        return configured
+    if headless:
+        return _find(HEADLESS_SHELLS + FULL_BROWSERS, "chromium-headless-shell, or set PAPRIKA_CHROMIUM")
+    return _find(FULL_BROWSERS, "chromium, or set PAPRIKA_CHROMIUM")
+
+
+def find_redis() -> str:
+    return _find(REDIS_SERVERS, "redis-server")
+
+
+def _find(names: tuple[str, ...], remedy: str) -> str:
+    for name in names:
+        if path := shutil.which(name):
+            return path
+    raise SetupError(f"{names[0]} was not found on PATH: install {remedy}")
+
+
+def default_lanes() -> int:
+    return max(1, min(int(cores() * LANES_PER_CORE), memory_bytes() // LANE_MEMORY_BYTES - 1, MAX_DEFAULT_LANES))
+
+
+def cores() -> float:
+    available = len(os.sched_getaffinity(0))
+    quota = _cgroup_limit("cpu.max")
+    return min(available, quota[0] / quota[1]) if quota else available
+
+
+def memory_bytes() -> int:
+    return min([os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), *_cgroup_limit("memory.max")])
+
+
+def _cgroup_limit(name: str) -> list[int]:
+    """A container's limit, or nothing if there is none."""
+    path = Path("/sys/fs/cgroup", name)
+    words = path.read_text().split() if path.exists() else []
+    return [] if "max" in words else [int(word) for word in words]

@@ -1,0 +1,1 @@
+"""Records that operators edit through the API."""

@@ -1,0 +1,144 @@
+"""The `PAPRIKA_*` variables, read and checked once when a command starts."""
+
+import ipaddress
+import os
+import re
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from paprika.errors import SetupError
+from paprika.machine import default_lanes
+
+Network = ipaddress.IPv4Network | ipaddress.IPv6Network
+
+MAX_LANES = 256
+
+
+def _default_data_dir() -> Path:
+    return Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share", "paprika")
+
+
+@dataclass(frozen=True)
+class Settings:
+    hub: str | None = None
+    data_dir: Path = field(default_factory=_default_data_dir)
+    redis_url: str | None = field(default=None, repr=False)
+    database_url: str | None = field(default=None, repr=False)
+    s3_endpoint: str | None = None
+    s3_access_key: str | None = field(default=None, repr=False)
+    s3_secret_key: str | None = field(default=None, repr=False)
+    s3_bucket: str = "paprika"
+    lanes: int = field(default_factory=default_lanes)
+    chromium: str | None = None
+    allow_networks: tuple[Network, ...] = ()
+    max_body_bytes: int = 4 << 30
+    max_page_seconds: int = 900
+    max_browser_mb: int = 6144
+    log_level: str = "INFO"
+    # Not a variable: a one-shot command fills it with the hosts that its user typed.
+    allow_hosts: frozenset[str] = frozenset()
+
+    @classmethod
+    def from_env(cls, env: Mapping[str, str] = os.environ) -> "Settings":
+        values: dict[str, Any] = {}
+        problems = []
+        for name, parse in PARSERS.items():
+            variable = f"PAPRIKA_{name.upper()}"
+            if text := env.get(variable, "").strip():
+                try:
+                    values[name] = parse(text)
+                except ValueError as error:
+                    problems.append(f"{variable}: {error}")
+        s3 = ("s3_endpoint", "s3_access_key", "s3_secret_key")
+        if not problems and any(name.startswith("s3_") for name in values):
+            problems = [f"PAPRIKA_{name.upper()}: must be set to use S3" for name in s3 if name not in values]
+        if problems:
+            raise SetupError("\n".join(problems))
+        return cls(**values)
+
+    @property
+    def sqlite_path(self) -> Path:
+        return self.data_dir / "paprika.db"
+
+    def require_redis(self) -> str:
+        if not self.redis_url:
+            raise SetupError("PAPRIKA_REDIS_URL is not set. Set it, or run `paprika up`, which starts its own Redis")
+        return self.redis_url
+
+
+def _url(*schemes: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        # The value is never repeated in the message, since it may hold a password.
+        parts = urlsplit(text)
+        if parts.scheme not in schemes or "://" not in text:
+            raise ValueError("must start with " + " or ".join(f"{scheme}://" for scheme in schemes))
+        try:
+            parts.port  # noqa: B018
+        except ValueError:
+            raise ValueError("has an invalid port; special characters in a password must be %-escaped") from None
+        if parts.scheme.startswith(("http", "redis")) and not parts.hostname:
+            raise ValueError("names no host")
+        return text.rstrip("/")
+
+    return parse
+
+
+def _s3_endpoint(text: str) -> str:
+    url = _url("http", "https")(text)
+    if urlsplit(url).path:
+        raise ValueError("must have no path; the bucket goes in PAPRIKA_S3_BUCKET")
+    return url
+
+
+def _number(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not (text.isdecimal() and low <= int(text) <= high):
+            raise ValueError(f"{text!r} is not a whole number from {low} to {high}")
+        return int(text)
+
+    return parse
+
+
+def _networks(text: str) -> tuple[Network, ...]:
+    return tuple(ipaddress.ip_network(word, strict=False) for word in text.replace(",", " ").split())
+
+
+def _program(text: str) -> str:
+    if not (path := shutil.which(text)):
+        raise ValueError(f"{text!r} is not an executable file")
+    return path
+
+
+def _bucket(text: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]", text):
+        raise ValueError(f"{text!r} is not a bucket name: 3 to 63 lower-case letters, digits, dots or hyphens")
+    return text
+
+
+def _log_level(text: str) -> str:
+    if text.upper() not in ("DEBUG", "INFO", "WARNING", "ERROR"):
+        raise ValueError(f"{text!r} is not debug, info, warning or error")
+    return text.upper()
+
+
+PARSERS: dict[str, Callable[[str], object]] = {
+    "hub": _url("http", "https"),
+    "data_dir": lambda text: Path(text).expanduser().absolute(),
+    "redis_url": _url("redis", "rediss", "unix"),
+    "database_url": _url("postgresql", "postgres", "postgresql+psycopg", "sqlite"),
+    "s3_endpoint": _s3_endpoint,
+    "s3_access_key": str,
+    "s3_secret_key": str,
+    "s3_bucket": _bucket,
+    "lanes": _number(1, MAX_LANES),
+    "chromium": _program,
+    "allow_networks": _networks,
+    "max_body_bytes": _number(1 << 20, 1 << 40),
+    "max_page_seconds": _number(5, 86400),
+    "max_browser_mb": _number(256, 1 << 20),
+    "log_level": _log_level,
+}

@@ -1,0 +1,1 @@
+"""Running the parts: a hub, a worker, or both with their own Redis."""

@@ -1,0 +1,1 @@
+"""The Celery application and what makes a worker node out of it."""
