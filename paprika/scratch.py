@@ -29,6 +29,8 @@ class Scratch:
         self.path = Path(tempfile.mkdtemp(prefix=PREFIX))
         self._lock = os.open(self.path, os.O_RDONLY)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
+        # The same folder by a name that fits in a socket address, however long TMPDIR is.
+        self.short_path = Path(f"/proc/{os.getpid()}/fd/{self._lock}")
         self._children: list[subprocess.Popen[bytes]] = []
         self._janitor = subprocess.Popen(
             ["sh", "-c", JANITOR, "paprika-janitor", self.path],

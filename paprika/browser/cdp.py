@@ -120,4 +120,6 @@ def _refusal(head: bytes, tail: bytes) -> str:
     session = re.search(rb'"sessionId":"(\w+)"\}\0$', tail)
     if not call:
         return ""
-    return json.dumps({"id": int(call[1]), "sessionId": session and session[1].decode(), "error": {"message": TOO_LARGE}})
+    return json.dumps(
+        {"id": int(call[1]), "sessionId": session and session[1].decode(), "error": {"message": TOO_LARGE}}
+    )

@@ -36,6 +36,7 @@ class LaneLost(Exception):
 class Lane:
     def __init__(self, index: int, settings: Settings) -> None:
         self.index = index
+        self.used = False
         self._settings = settings
         self._policy = EgressPolicy(settings.allow_networks, settings.allow_hosts)
         self._executable = find_chromium(True, settings.chromium)
@@ -55,6 +56,7 @@ class Lane:
                 raise LaneLost(str(error)) from None
         assert self._tab
         self._jobs += 1
+        self.used = True
         try:
             return await self._watched(self._tab, work(self._tab))
         except LaneLost as error:
@@ -64,6 +66,7 @@ class Lane:
 
     async def renew(self) -> None:
         """Throw the used tab away and prepare the next, in a new browser if this one is worn out."""
+        self.used = False
         if self._browser and self._tab:
             with suppress(LaneLost):
                 await self._watched(self._tab, self._tab.close(), TAB_SECONDS, crash_matters=False)

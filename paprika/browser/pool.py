@@ -3,9 +3,8 @@
 import asyncio
 import logging
 import threading
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
 import uvloop
@@ -43,13 +42,12 @@ class LanePool:
             raise SetupError(f"Chromium started but could not open a tab: {error}") from None
         self._ready.put_nowait(first)
 
-    @asynccontextmanager
-    async def lane(self) -> AsyncIterator[Lane]:
-        lane = await self._ready.get()
-        try:
-            yield lane
-        finally:
-            self._renew(lane)
+    def take(self) -> Lane:
+        """Wait for a lane with a fresh tab. Like `release`, it is called from another thread."""
+        return self.submit(self._ready.get()).result()
+
+    def release(self, lane: Lane) -> None:
+        self.loop.call_soon_threadsafe(self._renew if lane.used else self._ready.put_nowait, lane)
 
     async def close(self) -> None:
         for renewal in self._renewals:

@@ -102,7 +102,9 @@ class Tab:
         self.page.tell("Emulation.setFocusEmulationEnabled", enabled=True)
         # Layout sees the whole screen, but only one pixel of it is drawn until someone wants a picture.
         await self.page.call(
-            "Emulation.setDeviceMetricsOverride", **SCREEN, viewport={"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}
+            "Emulation.setDeviceMetricsOverride",
+            **SCREEN,
+            viewport={"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1},
         )
 
     async def draw_everything(self) -> None:
@@ -205,4 +207,6 @@ def _answer_dialog(session: Session, _: Json) -> None:
 
 
 def _decline_login(session: Session, event: Json) -> None:
-    session.tell("Fetch.continueWithAuth", requestId=event["requestId"], authChallengeResponse={"response": "CancelAuth"})
+    session.tell(
+        "Fetch.continueWithAuth", requestId=event["requestId"], authChallengeResponse={"response": "CancelAuth"}
+    )

@@ -111,7 +111,8 @@ class Exchange:
         """Restate a partial response, whose body has turned out or been made to be the whole file, as a plain one."""
         self.status, self.status_text = 200, "OK"
         self.headers = [
-            (f"X-Archive-Orig-{name}" if name.lower() == "content-range" else name, value) for name, value in self.headers
+            (f"X-Archive-Orig-{name}" if name.lower() == "content-range" else name, value)
+            for name, value in self.headers
         ]
         self.request_headers = [(name, value) for name, value in self.request_headers if name.lower() != "range"]
 

@@ -35,6 +35,8 @@ class FetchOptions:
     play_videos: bool = option(False, bool, "Play videos so that their segments load.")
     formats: tuple[str, ...] = option((), list, "Extra renderings of the page.", choices=FORMATS)
     capture_assets: bool = option(True, bool, "Store sub-resources.")
-    min_asset_size_bytes: int = option(0, int, "Drop smaller assets. 0 defers to the hub's setting.", min=0, max=1 << 40)
+    min_asset_size_bytes: int = option(
+        0, int, "Drop smaller assets. 0 defers to the hub's setting.", min=0, max=1 << 40
+    )
     referer: str | None = option(None, str, "Referer to send with the first request.")
     headless: bool = option(True, bool, "Use the headless shell rather than full Chromium.", hub_default=True)

@@ -47,8 +47,12 @@ def pack(file: IO[bytes], recording: Recording, resources: list[Resource], recei
         files.append(PackedFile(role, name, mime, body.size, body.sha256, url, on, *where))
 
     with wacz.warc() as warc:
-        warc.info(recording.at, [("software", SOFTWARE), ("browser", recording.browser), ("format", "WARC File Format 1.1")])
-        made = [("page", each) for each in _page_files(recording)] + [("rendering", each) for each in recording.renderings]
+        warc.info(
+            recording.at, [("software", SOFTWARE), ("browser", recording.browser), ("format", "WARC File Format 1.1")]
+        )
+        made = [("page", each) for each in _page_files(recording)] + [
+            ("rendering", each) for each in recording.renderings
+        ]
         for role, each in made:
             record = warc.resource(f"urn:paprika:{each.name}:{page_url}", recording.at, each.mime, each.body)
             note(role, names.claim(each.name), each.mime, each.body, record, None, page_url)
@@ -72,11 +76,15 @@ def pack(file: IO[bytes], recording: Recording, resources: list[Resource], recei
     title = (recording.page.title if recording.page else "") or response.url
     page = {"id": str(uuid.uuid4()), "url": response.url, "ts": timestamp(response.at), "title": title}
     wacz.add("indexes/index.cdxj", "".join(sorted(index)).encode())
-    wacz.add("pages/pages.jsonl", as_json({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}) + as_json(page))
+    wacz.add(
+        "pages/pages.jsonl", as_json({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}) + as_json(page)
+    )
     wacz.add("receipt.json", as_json(receipt))
     wacz.add("files.json", as_json([vars(each) for each in files]))
     options = dataclasses.asdict(recording.options)
-    wacz.close(title=title, mainPageUrl=page["url"], mainPageDate=page["ts"], browser=recording.browser, options=options)
+    wacz.close(
+        title=title, mainPageUrl=page["url"], mainPageDate=page["ts"], browser=recording.browser, options=options
+    )
     return files
 
 

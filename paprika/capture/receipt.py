@@ -8,7 +8,9 @@ from paprika.capture.exchange import Exchange
 from paprika.capture.recording import Recording
 from paprika.capture.walls import wall
 
-LOOKS_LIKE_HTML = re.compile(rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body|h1|p|div|title|meta)[\s>]", re.IGNORECASE)
+LOOKS_LIKE_HTML = re.compile(
+    rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body|h1|p|div|title|meta)[\s>]", re.IGNORECASE
+)
 NEVER_HTML = ("Image", "Media", "Font", "Stylesheet", "Script")
 LIMITS = {
     "wait_seconds": "the page did not load within wait_seconds",
@@ -79,11 +81,15 @@ def _unanswered(exchange: Exchange, recording: Recording) -> Resource | None:
     route = recording.route_of(exchange)
     matters = recording.options.capture_assets and not (exchange.beacon or exchange.heartbeat or exchange.is_stream)
     if route.refusal and not exchange.forbidden_by:
-        return Resource(exchange, "refused", route.refusal, missing=recording.options.capture_assets and not exchange.beacon)
+        return Resource(
+            exchange, "refused", route.refusal, missing=recording.options.capture_assets and not exchange.beacon
+        )
     if exchange.kind == "WebSocket":
         return Resource(exchange, "skipped", "a WebSocket; its messages are not recorded")
     if exchange.error == "ERR_BLOCKED_BY_ORB":
-        return Resource(exchange, "wrong_type", f"the browser withheld the answer, which was no {exchange.kind.lower()}")
+        return Resource(
+            exchange, "wrong_type", f"the browser withheld the answer, which was no {exchange.kind.lower()}"
+        )
     if exchange.forbidden_by:
         return Resource(exchange, "skipped", f"any browser blocks it on this page ({exchange.forbidden_by})")
     if exchange.abandoned and not exchange.overdue:
@@ -108,7 +114,12 @@ def _incomplete(exchange: Exchange, recording: Recording) -> Resource:
         return Resource(exchange, "skipped", "a beacon or heartbeat that was not waited for")
     if exchange.abandoned and not exchange.overdue and not exchange.body and exchange.kind not in ("Media", "Document"):
         return Resource(exchange, "skipped", "the page abandoned the request")
-    if exchange.abandoned and not exchange.overdue and exchange.kind == "Document" and exchange is not recording.response:
+    if (
+        exchange.abandoned
+        and not exchange.overdue
+        and exchange.kind == "Document"
+        and exchange is not recording.response
+    ):
         return Resource(exchange, "skipped", "the page abandoned the request")
     got = exchange.body.size if exchange.body else 0
     extent = f"after {got} of {exchange.size} bytes" if exchange.size else f"after {got} bytes"

@@ -198,7 +198,9 @@ class Recorder:
             "Fetch.continueResponse",
             requestId=pause,
             responseCode=200,
-            responseHeaders=[{"name": name, "value": value} for name, value in [*headers, ("Content-Disposition", "attachment")]],
+            responseHeaders=[
+                {"name": name, "value": value} for name, value in [*headers, ("Content-Disposition", "attachment")]
+            ],
         )
 
     def _download_began(self, _: Session, event: Json) -> None:

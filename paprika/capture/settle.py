@@ -102,7 +102,9 @@ class Settler:
                 continue
             with suppress(CdpError, TimeoutError):
                 async with asyncio.timeout(SLOW_SECONDS):
-                    pixels = set(await realm.ask("trackingPixels", [{"url": e.url, "scripted": e.scripted} for e in images]))
+                    pixels = set(
+                        await realm.ask("trackingPixels", [{"url": e.url, "scripted": e.scripted} for e in images])
+                    )
                 for image in images:
                     self._examined.add(image.id)
                     image.beacon = image.url in pixels

@@ -265,7 +265,11 @@ class Traffic:
         if frame["id"] == self._tab.frame_id and frame["loaderId"] in self._by_id:
             self.committed.append(frame["loaderId"])
         for exchange in self.in_flight:
-            if exchange.frame_id == frame["id"] and exchange.loader_id != frame["loaderId"] and exchange.kind != "Document":
+            if (
+                exchange.frame_id == frame["id"]
+                and exchange.loader_id != frame["loaderId"]
+                and exchange.kind != "Document"
+            ):
                 self._abandon(exchange)
 
     def _frame_detached(self, _: Session, event: Json) -> None:
@@ -289,7 +293,9 @@ class Traffic:
 
 def broke_off(error: str | None) -> bool:
     """Whether Chromium's error means that a connection failed midway, so that another try may succeed."""
-    pattern = r"LENGTH_MISMATCH|CHUNKED_ENCODING|CONNECTION_(RESET|CLOSED|ABORTED)|EMPTY_RESPONSE|HTTP2_|DECODING|SSL_BAD"
+    pattern = (
+        r"LENGTH_MISMATCH|CHUNKED_ENCODING|CONNECTION_(RESET|CLOSED|ABORTED)|EMPTY_RESPONSE|HTTP2_|DECODING|SSL_BAD"
+    )
     return bool(error and re.search(pattern, error))
 
 

@@ -93,4 +93,7 @@ def _json_fields(name: str, value: object, uses: Counter[str]) -> Iterator[tuple
     elif name:
         uses[name] += 1
         value = int(value) if isinstance(value, float) and value.is_integer() else value
-        yield name if uses[name] == 1 else f"{name}.{uses[name]}_", value if isinstance(value, str) else json.dumps(value)
+        yield (
+            name if uses[name] == 1 else f"{name}.{uses[name]}_",
+            value if isinstance(value, str) else json.dumps(value),
+        )

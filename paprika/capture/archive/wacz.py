@@ -43,7 +43,12 @@ class WaczWriter:
         self._list(path, hashlib.sha256(data).hexdigest(), len(data))
 
     def close(self, **description: Any) -> None:
-        fixed = {"profile": "data-package", "wacz_version": "1.1.1", "software": SOFTWARE, "created": timestamp(self._at)}
+        fixed = {
+            "profile": "data-package",
+            "wacz_version": "1.1.1",
+            "software": SOFTWARE,
+            "created": timestamp(self._at),
+        }
         manifest = as_json({**fixed, **description, "resources": self._entries})
         digest = {"path": "datapackage.json", "hash": f"sha256:{hashlib.sha256(manifest).hexdigest()}"}
         self._zip.writestr(self._info("datapackage.json"), manifest)
@@ -56,7 +61,9 @@ class WaczWriter:
         return info
 
     def _list(self, path: str, sha256: str, size: int) -> None:
-        self._entries.append({"name": PurePosixPath(path).name, "path": path, "hash": f"sha256:{sha256}", "bytes": size})
+        self._entries.append(
+            {"name": PurePosixPath(path).name, "path": path, "hash": f"sha256:{sha256}", "bytes": size}
+        )
 
 
 def as_json(value: object) -> bytes:

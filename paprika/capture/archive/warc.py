@@ -128,7 +128,9 @@ def _request_head(exchange: Exchange) -> bytes:
     url = urlsplit(exchange.url)
     target = f"{url.path}?{url.query}" if url.query else url.path
     headers = [("Host", url.netloc.rpartition("@")[2])]
-    headers += [(name, value) for name, value in exchange.request_headers if name.lower() not in ("host", *WIRE_HEADERS)]
+    headers += [
+        (name, value) for name, value in exchange.request_headers if name.lower() not in ("host", *WIRE_HEADERS)
+    ]
     if exchange.request_body:
         headers.append(("Content-Length", str(len(exchange.request_body))))
     return _one_line(f"{exchange.method} {target} HTTP/1.1") + _lines(headers) + b"\r\n"

@@ -1,0 +1,34 @@
+"""The Flask application."""
+
+from flask import Flask
+from flask_smorest import Api
+
+from paprika import __version__
+from paprika.api import events, files, guard, jobs, meta, problems
+from paprika.api.schemas import Problem
+from paprika.api.services import Services
+
+MAX_REQUEST_BYTES = 16 << 20
+
+
+class PaprikaApi(Api):  # type: ignore[misc]
+    ERROR_SCHEMA = Problem
+
+
+def create_app(services: Services) -> Flask:
+    app = Flask("paprika", static_folder=None)
+    app.extensions["paprika"] = services
+    app.config.update(
+        API_TITLE="Paprika",
+        API_VERSION=__version__,
+        OPENAPI_VERSION="3.0.3",
+        OPENAPI_URL_PREFIX="/",
+        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
+    )
+    app.json.sort_keys = False  # type: ignore[attr-defined]
+    api = PaprikaApi(app)
+    for module in (jobs, files, events, meta):
+        api.register_blueprint(module.routes)
+    guard.install(app)
+    problems.install(app)
+    return app

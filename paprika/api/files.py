@@ -1,0 +1,111 @@
+"""What a job captured."""
+
+import json
+from pathlib import PurePosixPath
+from typing import Any
+from urllib.parse import quote
+
+from flask import Response
+from jinja2.filters import do_filesizeformat
+
+from paprika.api import schemas
+from paprika.api.downloads import send
+from paprika.api.routing import Blueprint
+from paprika.api.services import callers_job, services
+from paprika.db.models import File
+from paprika.errors import NotFound
+
+Json = dict[str, Any]
+
+routes = Blueprint("Captures", __name__, description="What a job captured. Most answer 409 until it has ended.")
+
+
+@routes.endpoint_for("GET", "/jobs/<job_id>/receipt", schemas.Receipt)
+def receipt(job_id: str) -> Json:
+    """What was captured, what is missing, and why"""
+    return services().results.receipt(callers_job(job_id))
+
+
+@routes.endpoint_for("GET", "/jobs/<job_id>/result", schemas.JobResult)
+def result(job_id: str) -> Json:
+    """A summary, with links to the files"""
+    job = callers_job(job_id)
+    details, files = services().results.details(job), services().results.files(job)
+    return {
+        "job_id": job.id,
+        "status": job.status,
+        "html_href": f"/jobs/{job.id}/page.html" if any(file.role == "page" for file in files) else None,
+        "log_href": f"/jobs/{job.id}/log.txt",
+        "assets": [{**_located(file), "url": file.url} for file in files if file.role != "page"],
+        "assets_failed": job.assets_failed,
+        "ytdlp_results": [],
+        "error": job.error,
+        **details,
+    }
+
+
+@routes.endpoint_for("GET", "/jobs/<job_id>/archive.wacz", "application/wacz")
+def archive(job_id: str) -> Response:
+    """The whole capture as a WACZ archive. Accepts Range"""
+    return send(services().results.archive(callers_job(job_id)))
+
+
+@routes.endpoint_for("GET", "/jobs/<job_id>/page.html", "text/html")
+def page(job_id: str) -> Response:
+    """The rendered HTML"""
+    return send(services().results.file(callers_job(job_id), "page.html"), "text/html; charset=utf-8")
+
+
+@routes.endpoint_for("GET", "/jobs/<job_id>/assets.json", schemas.AssetList)
+def assets(job_id: str) -> Json:
+    """The files that the page loaded, and the renderings that were asked for"""
+    items = [_asset(file) for file in services().results.files(callers_job(job_id)) if file.role != "page"]
+    return {"job_id": job_id, "count": len(items), "items": items}
+
+
+@routes.endpoint_for("GET", "/jobs/<job_id>/assets/<name>", "application/octet-stream")
+def asset(job_id: str, name: str) -> Response:
+    """One asset, as the server sent it. Accepts Range"""
+    return send(services().results.file(callers_job(job_id), name))
+
+
+@routes.endpoint_for("GET", "/jobs/<job_id>/links", schemas.LinkList)
+def links(job_id: str) -> Json:
+    """The http(s) links of the page and its frames"""
+    job = callers_job(job_id)
+    try:
+        listing = services().results.file(job, "links.json")
+    except NotFound:
+        return {"job_id": job_id, "current_url": None, "count": 0, "links": []}
+    return {"job_id": job_id, **json.loads(b"".join(listing.read(0, listing.size)))}
+
+
+@routes.endpoint_for("GET", "/jobs/<job_id>/network", schemas.NetworkList)
+def network(job_id: str) -> Json:
+    """Every request, in order"""
+    resources = services().results.receipt(callers_job(job_id))["resources"]
+    entries = [{**resource, "saved": resource["outcome"] == "stored"} for resource in resources]
+    return {"job_id": job_id, "count": len(entries), "entries": entries}
+
+
+@routes.endpoint_for("GET", "/jobs/<job_id>/visited", schemas.VisitedList)
+def visited(job_id: str) -> Json:
+    """The pages that the tab showed"""
+    urls = services().results.details(callers_job(job_id))["visited_urls"]
+    return {"job_id": job_id, "count": len(urls), "visited_urls": urls}
+
+
+def _located(file: File) -> Json:
+    href = f"/jobs/{file.job_id}/assets/{quote(file.name)}"
+    return {"name": file.name, "href": href, "size": file.size, "mime": file.mime, "page_url": file.page_url}
+
+
+def _asset(file: File) -> Json:
+    return {
+        **_located(file),
+        "size_h": do_filesizeformat(file.size),
+        "ext": PurePosixPath(file.name).suffix[1:].lower(),
+        "kind": kind if (kind := file.mime.partition("/")[0]) in ("image", "video", "audio") else "other",
+        "sha256": file.sha256,
+        "source_url": file.url,
+    }

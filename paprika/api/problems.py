@@ -1,0 +1,49 @@
+"""Every error as one RFC 9457 problem document."""
+
+import logging
+from http import HTTPStatus
+
+from flask import Flask, Response, current_app, jsonify
+from sqlalchemy.exc import OperationalError
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
+
+from paprika.api.routing import InvalidFields
+from paprika.errors import AtCapacity, InvalidInput, NotFound, PaprikaError, Unavailable, WrongState
+
+log = logging.getLogger(__name__)
+
+STATUSES = {InvalidInput: 400, NotFound: 404, WrongState: 409, Unavailable: 502, AtCapacity: 503}
+RETRY_AFTER_SECONDS = 2
+
+
+def install(app: Flask) -> None:
+    app.register_error_handler(PaprikaError, _paprika_error)
+    app.register_error_handler(HTTPException, _http_error)
+    app.register_error_handler(OperationalError, _database_error)
+
+
+def problem(status: int, detail: str, **members: object) -> Response:
+    response = jsonify(title=HTTPStatus(status).phrase, status=status, detail=detail, **members)
+    response.status_code, response.mimetype = status, "application/problem+json"
+    if status == 503:
+        response.headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
+    return response
+
+
+def _paprika_error(error: PaprikaError) -> Response:
+    status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
+    return problem(status, str(error), **({"errors": error.errors} if isinstance(error, InvalidFields) else {}))
+
+
+def _http_error(error: HTTPException) -> Response:
+    detail = error.description or ""
+    if isinstance(error, RequestEntityTooLarge):
+        detail = f"the request body is larger than {current_app.config['MAX_CONTENT_LENGTH'] >> 20} MiB"
+    response = problem(error.code or 500, detail)
+    response.headers.extend((name, value) for name, value in error.get_headers() if name != "Content-Type")
+    return response
+
+
+def _database_error(error: OperationalError) -> Response:
+    log.warning("the database failed: %s", error.orig)
+    return problem(503, "the database is not available; retry with backoff")

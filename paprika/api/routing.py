@@ -1,0 +1,82 @@
+"""flask-smorest's blueprint, with Paprika's rules for input and with decorators that keep their types."""
+
+import json
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+import flask_smorest
+from flask import Request, jsonify
+from marshmallow import RAISE, Schema, ValidationError
+from webargs.flaskparser import FlaskParser
+
+from paprika.errors import InvalidInput
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+
+class InvalidFields(InvalidInput):
+    def __init__(self, errors: dict[str, str]) -> None:
+        super().__init__("; ".join(f"{name}: {message}" for name, message in list(errors.items())[:10]))
+        self.errors = errors
+
+
+class Parser(FlaskParser):  # type: ignore[misc]
+    DEFAULT_UNKNOWN_BY_LOCATION = {"json": RAISE, "query": RAISE}  # noqa: RUF012
+
+    def load_json(self, request: Request, schema: Schema) -> object:
+        """Whatever the Content-Type says, since `curl -d` calls everything a form."""
+        try:
+            body = json.loads(request.get_data() or b"{}")
+        except (ValueError, RecursionError) as error:
+            raise InvalidInput(f"the body is not valid JSON: {error}") from None
+        if not isinstance(body, dict):
+            raise InvalidInput("the body must be a JSON object")
+        return body
+
+    def handle_error(self, error: ValidationError, *_: object, **__: object) -> None:
+        (by_field,) = error.messages_dict.values()
+        raise InvalidFields(dict(list(_flatten(by_field, "").items())[:100]))
+
+
+def _flatten(messages: object, path: str) -> dict[str, str]:
+    if not isinstance(messages, dict):
+        return {path: " ".join(map(str, messages)) if isinstance(messages, list) else str(messages)}
+    flat: dict[str, str] = {}
+    for name, inner in messages.items():
+        flat |= _flatten(inner, path if name == "_schema" else f"{path}.{str(name)[:100]}".lstrip("."))
+    return flat
+
+
+class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
+    ARGUMENTS_PARSER = Parser()
+
+    def endpoint_for(
+        self,
+        method: str,
+        path: str,
+        returns: type[Schema] | str,
+        body: type[Schema] | None = None,
+        query: type[Schema] | None = None,
+    ) -> Callable[[View], View]:
+        """Declare an endpoint. The view gets the checked fields of its body and query as keyword arguments.
+
+        `returns` is a media type, or the schema that documents the view's dict. The dict is sent as it is, because
+        dumping a long list through marshmallow takes ten times as long as making it.
+        """
+
+        def register(view: View) -> View:
+            @wraps(view)
+            def respond(**arguments: object) -> Any:
+                return view(**arguments) if isinstance(returns, str) else jsonify(view(**arguments))
+
+            if isinstance(returns, str):
+                wrapped = self.response(200, {"type": "string", "format": "binary"}, content_type=returns)(respond)
+            else:
+                wrapped = self.response(200, returns)(respond)
+            for location, schema in (("json", body), ("query", query)):
+                if schema:
+                    wrapped = self.arguments(schema, location=location, as_kwargs=True, error_status_code=400)(wrapped)
+            return cast(View, self.route(path, methods=[method])(wrapped))
+
+        return register

@@ -1,0 +1,256 @@
+"""The shapes of requests and replies."""
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any
+
+from marshmallow import Schema, ValidationError, fields, validate
+from webargs.fields import DelimitedList
+
+from paprika.capture.options import FetchOptions
+from paprika.errors import InvalidInput
+from paprika.jobs.lifecycle import ACTIVE, ENDED
+from paprika.registries.hub_settings import DECLARED
+from paprika.urls import clean_url
+
+MAX_BULK_URLS = 10_000
+MAX_COUNT = 2**31 - 1
+OUTCOMES = ("complete", "partial", "blocked", "gone", "failed")
+RESOURCE_OUTCOMES = ("stored", "truncated", "wrong_type", "http_error", "failed", "refused", "skipped")
+PRINTABLE = validate.Regexp(r"[^\x00-\x1f]{0,2000}\Z", error="Must be at most 2000 printable characters.")
+
+
+class Url(fields.String):
+    def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
+        try:
+            return clean_url(super()._deserialize(value, attr, data, **kwargs))
+        except InvalidInput as error:
+            raise ValidationError(str(error)) from None
+
+
+def _declared(option: "dataclasses.Field[Any]") -> "fields.Field[Any]":
+    """The field for an option or setting. One that is left out stays out, so that the hub's default can apply."""
+    rules = option.metadata
+    common: dict[str, Any] = {
+        "allow_none": option.default is None,
+        "metadata": {"description": rules["help"], "default": option.default},
+    }
+    if rules["kind"] is list:
+        return fields.List(
+            fields.String(validate=validate.OneOf(rules["choices"])), validate=validate.Length(max=20), **common
+        )
+    if rules["kind"] is bool:
+        return fields.Boolean(**common)
+    if rules["kind"] is str:
+        return Url(**common)
+    common["validate"] = validate.Range(rules["min"], rules["max"])
+    return fields.Integer(strict=True, **common) if rules["kind"] is int else fields.Float(**common)
+
+
+def _text() -> fields.String:
+    return fields.String(allow_none=True)
+
+
+JobOptions = Schema.from_dict(
+    {
+        "mode": fields.String(validate=validate.OneOf(["fetch"]), metadata={"default": "fetch"}),
+        **{option.name: _declared(option) for option in dataclasses.fields(FetchOptions)},
+    },
+    name="JobOptions",
+)
+SettingValues = Schema.from_dict({key: _declared(each) for key, each in DECLARED.items()}, name="SettingValues")
+
+
+class JobRequest(Schema):
+    url = Url(required=True, metadata={"example": "https://example.com/"})
+    options = fields.Nested(JobOptions, load_default=dict)
+
+
+class BulkRequest(Schema):
+    # Judged one by one afterwards, so that a bad URL rejects only itself.
+    urls = fields.Raw(required=True, metadata={"type": "array", "items": {"type": "string"}, "maxItems": MAX_BULK_URLS})
+    options = fields.Nested(JobOptions, load_default=dict)
+
+
+class JobSearch(Schema):
+    offset = fields.Integer(load_default=0, validate=validate.Range(0, MAX_COUNT))
+    limit = fields.Integer(load_default=50, validate=validate.Range(0, 500), metadata={"description": "0 means all."})
+    q = fields.String(validate=PRINTABLE, metadata={"description": "Part of the URL, in any case."})
+    status = DelimitedList(fields.String(validate=validate.OneOf(ACTIVE + ENDED)))
+    mode = DelimitedList(fields.String(validate=PRINTABLE))
+
+
+class Wait(Schema):
+    wait = fields.Float(
+        load_default=0, validate=validate.Range(0, 60), metadata={"description": "Seconds to hold for the job's end."}
+    )
+
+
+class Since(Schema):
+    since = fields.Integer(load_default=0, validate=validate.Range(0, MAX_COUNT))
+
+
+class Problem(Schema):
+    title = fields.String()
+    status = fields.Integer()
+    detail = fields.String()
+    errors = fields.Dict(fields.String(), fields.String(), metadata={"description": "What is wrong, by field."})
+
+
+class Progress(Schema):
+    phase = fields.String()
+    assets_saved = fields.Integer()
+    assets_failed = fields.Integer()
+    last_log = _text()
+
+
+class JobInfo(Schema):
+    job_id = fields.String()
+    status = fields.String(validate=validate.OneOf(ACTIVE + ENDED))
+    url = fields.String()
+    options = fields.Nested(JobOptions)
+    progress = fields.Nested(Progress)
+    outcome = fields.String(allow_none=True, validate=validate.OneOf(OUTCOMES))
+    created_at = fields.DateTime()
+    started_at = fields.DateTime(allow_none=True)
+    completed_at = fields.DateTime(allow_none=True)
+    error = _text()
+    worker_id = _text()
+    lane_idx = fields.Integer(allow_none=True)
+    session_id = _text()
+    novnc_url = _text()
+
+
+class JobPage(Schema):
+    total = fields.Integer()
+    count = fields.Integer()
+    offset = fields.Integer()
+    limit = fields.Integer()
+    jobs = fields.List(fields.Nested(JobInfo))
+
+
+class Rejection(Schema):
+    index = fields.Integer()
+    detail = fields.String()
+
+
+class BulkReply(Schema):
+    jobs = fields.List(fields.Nested(JobInfo))
+    rejected = fields.List(fields.Nested(Rejection))
+
+
+class Cancellation(Schema):
+    job_id = fields.String()
+    cancelled = fields.Boolean()
+    reason = fields.String()
+
+
+class Deletion(Schema):
+    deleted = fields.String()
+
+
+class Resource(Schema):
+    url = fields.String()
+    status = fields.Integer(allow_none=True)
+    outcome = fields.String(validate=validate.OneOf(RESOURCE_OUTCOMES))
+    reason = _text()
+    mime = _text()
+    size = fields.Integer(allow_none=True)
+    sha256 = _text()
+    remote_ip = _text()
+    method = fields.String()
+    document_url = _text()
+    timestamp = fields.DateTime()
+
+
+class Receipt(Schema):
+    outcome = fields.String(validate=validate.OneOf(OUTCOMES))
+    reason = _text()
+    requested_url = fields.String()
+    final_url = _text()
+    http_status = fields.Integer(allow_none=True)
+    limits_hit = fields.List(fields.String())
+    resources = fields.List(fields.Nested(Resource))
+
+
+class ResultAsset(Schema):
+    name = fields.String()
+    size = fields.Integer()
+    mime = fields.String()
+    url = _text()
+    page_url = _text()
+    href = fields.String()
+
+
+class JobResult(Schema):
+    job_id = fields.String()
+    status = fields.String()
+    html_href = _text()
+    log_href = fields.String()
+    assets = fields.List(fields.Nested(ResultAsset))
+    assets_failed = fields.Integer()
+    video_detection = fields.Dict(allow_none=True)
+    video_urls_seen = fields.List(fields.String())
+    iframe_srcs = fields.List(fields.String())
+    ytdlp_results = fields.List(fields.Dict())
+    visited_urls = fields.List(fields.String())
+    error = _text()
+
+
+class Asset(Schema):
+    name = fields.String()
+    href = fields.String()
+    size = fields.Integer()
+    size_h = fields.String()
+    ext = fields.String()
+    kind = fields.String(validate=validate.OneOf(["image", "video", "audio", "other"]))
+    mime = fields.String()
+    sha256 = fields.String()
+    source_url = _text()
+    page_url = _text()
+
+
+class Listing(Schema):
+    job_id = fields.String()
+    count = fields.Integer()
+
+
+class AssetList(Listing):
+    items = fields.List(fields.Nested(Asset))
+
+
+class Link(Schema):
+    href = fields.String()
+    text = fields.String()
+    target = fields.String()
+    rel = fields.String()
+
+
+class LinkList(Listing):
+    current_url = _text()
+    links = fields.List(fields.Nested(Link))
+
+
+class NetworkEntry(Resource):
+    saved = fields.Boolean()
+
+
+class NetworkList(Listing):
+    entries = fields.List(fields.Nested(NetworkEntry))
+
+
+class VisitedList(Listing):
+    visited_urls = fields.List(fields.String())
+
+
+class Health(Schema):
+    status = fields.String(validate=validate.OneOf(["ok", "degraded"]))
+    store = fields.String()
+    workers = fields.Integer()
+    version = fields.String()
+
+
+class SettingsReply(Schema):
+    values = fields.Nested(SettingValues)
+    schema = fields.Dict()
+    system = fields.Dict()

@@ -1,0 +1,36 @@
+"""What a view has to work with."""
+
+from dataclasses import dataclass
+
+from flask import current_app
+
+from paprika.db.models import DEFAULT_ORG, Job
+from paprika.fleet.workers import Workers
+from paprika.jobs.live import LiveLog
+from paprika.jobs.results import Results
+from paprika.jobs.service import Jobs
+from paprika.registries.hub_settings import HubSettings
+
+
+@dataclass(frozen=True)
+class Services:
+    jobs: Jobs
+    results: Results
+    settings: HubSettings
+    workers: Workers
+    live: LiveLog
+    system: dict[str, str]
+
+
+def services() -> Services:
+    found: Services = current_app.extensions["paprika"]
+    return found
+
+
+def caller_org() -> str:
+    """A hub without API keys has one organisation."""
+    return DEFAULT_ORG
+
+
+def callers_job(job_id: str) -> Job:
+    return services().jobs.get(caller_org(), job_id)

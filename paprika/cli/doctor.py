@@ -1,0 +1,107 @@
+"""`paprika doctor`: tries each thing that Paprika needs, and says what to do about those that fail."""
+
+import asyncio
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+
+import click
+from rich.filesize import decimal
+
+from paprika import machine
+from paprika.browser.chromium import Chromium
+from paprika.cli.hub_client import HubClient
+from paprika.db.database import Database
+from paprika.errors import PaprikaError, SetupError
+from paprika.settings import PARSERS, Settings
+from paprika.stack.backends import connect_redis, connect_store
+
+
+def examine() -> bool:
+    """True if nothing essential is missing."""
+    settings = Settings.from_env()
+    checks: dict[str, Callable[[], str]] = {
+        "Browser": lambda: _browser(settings, headless=True),
+        "Redis": lambda: _redis(settings),
+        "Database": lambda: _database(settings),
+        "Store": lambda: _store(settings),
+        "Machine": lambda: _machine(settings),
+    }
+    if hub := settings.hub:
+        checks["Hub"] = lambda: "{hub}, {status}, {workers} worker(s)".format(hub=hub, **HubClient(hub).health())
+    advisable: dict[str, Callable[[], str]] = {
+        "Full browser": lambda: _browser(settings, headless=False),
+        "Sandbox": _sandbox,
+        "Variables": _variables,
+    }
+    failures = 0
+    for name, check in (checks | advisable).items():
+        try:
+            verdict, colour, finding = "ok", "green", check()
+        except PaprikaError as error:
+            verdict, colour, finding = (
+                ("missing", "red", str(error)) if name in checks else ("note", "yellow", str(error))
+            )
+            failures += name in checks
+        click.echo(f"{click.style(f'{verdict:8}', colour)}{name:14}{finding}")
+    return not failures
+
+
+def _browser(settings: Settings, headless: bool) -> str:
+    async def version(executable: str) -> str:
+        browser = await Chromium.start(executable)
+        await browser.close()
+        return f"{browser.version} at {executable}"
+
+    return asyncio.run(version(machine.find_chromium(headless, settings.chromium)))
+
+
+def _redis(settings: Settings) -> str:
+    if not settings.redis_url:
+        return f"{machine.find_redis()}, started when needed"
+    connect_redis(settings.redis_url)
+    return "the one in PAPRIKA_REDIS_URL answers"
+
+
+def _database(settings: Settings) -> str:
+    if settings.database_url:
+        db = Database(settings)
+        db.check()
+        return f"{db.engine.url!r} answers"
+    return f"SQLite at {_writable_data_dir(settings)}/{settings.sqlite_path.name}"
+
+
+def _store(settings: Settings) -> str:
+    if settings.s3_endpoint:
+        connect_store(settings)
+        return f"the bucket {settings.s3_bucket} at {settings.s3_endpoint}"
+    return f"a folder in {_writable_data_dir(settings)}"
+
+
+def _writable_data_dir(settings: Settings) -> str:
+    nearest = next(path for path in (settings.data_dir, *settings.data_dir.parents) if os.path.lexists(path))
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise SetupError(f"cannot write to {nearest}: set PAPRIKA_DATA_DIR to a folder of your own")
+    return str(settings.data_dir)
+
+
+def _machine(settings: Settings) -> str:
+    temporary = tempfile.gettempdir()
+    room = (
+        f"{decimal(machine.memory_bytes())} of memory, {decimal(shutil.disk_usage(temporary).free)} free in {temporary}"
+    )
+    return f"{settings.lanes} lane(s) on {machine.cores():g} core(s), {room}"
+
+
+def _sandbox() -> str:
+    if os.geteuid() == 0:
+        raise SetupError("Chromium runs without its sandbox as root: capture untrusted pages as an ordinary user")
+    return "Chromium's renderer sandbox is on"
+
+
+def _variables() -> str:
+    unknown = sorted(name for name in os.environ if name.startswith("PAPRIKA_") and name[8:].lower() not in PARSERS)
+    if unknown:
+        raise SetupError(f"set, but not a Paprika setting: {', '.join(unknown)}")
+    return "all PAPRIKA_* variables are valid"

@@ -1,0 +1,99 @@
+"""`paprika fetch`: choose a hub, run the batch, and tell the user how it went."""
+
+import dataclasses
+import json
+import time
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import click
+from rich.console import Console
+from rich.filesize import decimal
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+from rich.text import Text
+
+from paprika.cli.batch import Batch, Page
+from paprika.cli.hub_client import HubClient
+from paprika.cli.page_folder import PageFolders
+from paprika.cli.url_list import UrlList
+from paprika.errors import InvalidInput
+from paprika.settings import Settings
+from paprika.stack.embedded import private_stack
+from paprika.urls import host_and_port
+
+COLOURS = {"complete": "green", "partial": "yellow", "blocked": "red", "gone": "red", "failed": "red"}
+
+
+def fetch_pages(settings: Settings, wanted: UrlList, options: dict[str, Any], output: Path, as_json: bool) -> int:
+    """Returns the exit status."""
+    console, urls, began = Console(stderr=True, soft_wrap=True), list(wanted.urls), time.monotonic()
+    for rejection in wanted.rejected:
+        console.print(Text(f"{rejection['where']}: {rejection['detail']}", "red"))
+    if not urls:
+        raise InvalidInput("there is no URL to capture")
+    folders, pages, interrupted = PageFolders(output), {}, False
+    columns = "Capturing", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("", total=len(urls))
+
+        def on_page(page: Page) -> None:
+            pages[page.url] = page
+            progress.advance(bar)
+            if page.outcome != "complete":
+                console.print(
+                    Text.assemble((page.outcome, COLOURS[page.outcome]), f" {page.url}: {_printable(page.reason)}")
+                )
+
+        try:
+            with _hub(settings, urls) as hub:
+                if settings.hub and not hub.health()["workers"]:
+                    console.print(Text(f"The hub at {settings.hub} has no worker; waiting for one", "yellow"))
+                Batch(hub, folders, options, private=not settings.hub).run(urls, on_page)
+        except KeyboardInterrupt:
+            interrupted = True
+    _summarise([pages[url] for url in urls if url in pages], wanted, output, time.monotonic() - began, as_json)
+    outcomes = {page.outcome for page in pages.values()}
+    if interrupted:
+        return 130
+    return 1 if wanted.rejected or outcomes - {"complete", "partial"} else 3 if "partial" in outcomes else 0
+
+
+@contextmanager
+def _hub(settings: Settings, urls: list[str]) -> Iterator[HubClient]:
+    if settings.hub:
+        yield HubClient(settings.hub)
+        return
+    typed = frozenset(host_and_port(url)[0] for url in urls)
+    with private_stack(
+        dataclasses.replace(settings, lanes=min(settings.lanes, len(urls)), allow_hosts=typed)
+    ) as socket:
+        yield HubClient("http://localhost", socket)
+
+
+def _summarise(pages: list[Page], wanted: UrlList, output: Path, seconds: float, as_json: bool) -> None:
+    counts, unfinished = Counter(page.outcome for page in pages), len(wanted.urls) - len(pages)
+    if as_json:
+        summary = {
+            "counts": {outcome: counts[outcome] for outcome in COLOURS},
+            "unfinished": unfinished,
+            "seconds": round(seconds, 2),
+            "pages": [vars(page) for page in pages],
+            "rejected": wanted.rejected,
+        }
+        click.echo(json.dumps(summary, indent=2))
+        return
+    tally = [f"{counts[outcome]} {outcome}" for outcome in COLOURS if counts[outcome]]
+    others = {"interrupted": unfinished, "not understood": len(wanted.rejected), "repeated": wanted.repeats}
+    tally += [f"{count} {what}" for what, count in others.items() if count]
+    size = decimal(sum(page.bytes for page in pages))
+    click.echo(f"{', '.join(tally)}; {sum(page.resources for page in pages)} resources, {size}, in {seconds:.1f} s")
+    if pages:
+        click.echo(f"Saved in {pages[0].folder if len(pages) == 1 and pages[0].folder else output}")
+
+
+def _printable(text: str | None) -> str:
+    """A reason may quote the page, which must not get to drive the terminal."""
+    return "".join(character if character.isprintable() else " " for character in text or "")

@@ -1,0 +1,198 @@
+"""The commands and their flags. Each imports what it needs when it runs, which keeps `paprika` quick to start."""
+
+import dataclasses
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import FrameType
+from typing import IO, Any, TypeVar
+
+import click
+
+from paprika import __version__
+from paprika.capture.options import FetchOptions
+from paprika.errors import PaprikaError, SetupError
+from paprika.settings import MAX_LANES, Settings
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+FOLDER = click.Path(file_okay=False, path_type=Path, resolve_path=True)
+lanes_flag = click.option(
+    "--lanes",
+    type=click.IntRange(1, MAX_LANES),
+    metavar="N",
+    help="Browsers at once. Default: to suit cores and memory.",
+)
+data_dir_flag = click.option("--data-dir", type=FOLDER, help="For rows and archives. Default: ~/.local/share/paprika.")
+host_flag = click.option("--host", default="127.0.0.1", show_default=True, help="A loopback address to listen on.")
+port_flag = click.option("--port", type=click.IntRange(0, 65535), default=8000, metavar="N", help="Default: 8000.")
+output_flag = click.option(
+    "-o",
+    "--output",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="captures",
+    show_default=True,
+    help="Where to put each page's folder.",
+)
+
+
+class Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                signal.signal(number, _interrupt)
+        try:
+            return super().invoke(ctx)
+        except PaprikaError as error:
+            raise click.ClickException(str(error)) from None
+        except KeyboardInterrupt:
+            ctx.exit(130)
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    raise KeyboardInterrupt
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(__version__, prog_name="paprika")
+def main() -> None:
+    """Capture every byte a web page loads, or get a receipt that says what is missing and why."""
+
+
+class CommaList(click.ParamType):  # type: ignore[type-arg]
+    name = "list"
+
+    def __init__(self, choices: tuple[str, ...]) -> None:
+        self._choice = click.Choice(choices, case_sensitive=False)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> list[str]:
+        return [self._choice.convert(word, param, ctx) for word in value.replace(",", " ").split()]
+
+
+def job_option_flags(command: Command) -> Command:
+    """A flag for each job option. One that is not given is left to the hub's default."""
+    for option in reversed(dataclasses.fields(FetchOptions)):
+        rules, flag = option.metadata, "--" + option.name.replace("_", "-")
+        extra: dict[str, Any] = {"default": None, "help": rules["help"]}
+        if rules["kind"] is bool:
+            flag += f"/--no-{flag[2:]}"
+            extra["help"] += f" Default: {'on' if option.default else 'off'}."
+        elif rules["kind"] is list:
+            extra |= {"type": CommaList(rules["choices"]), "metavar": ",".join(rules["choices"]), "multiple": True}
+        elif rules["kind"] is str:
+            extra["metavar"] = "URL"
+        else:
+            numbers = click.IntRange if rules["kind"] is int else click.FloatRange
+            extra |= {"type": numbers(rules["min"], rules["max"]), "metavar": "N"}
+            extra["help"] += f" Default: {option.default:g}." if option.default else ""
+        command = click.option(flag, **extra)(command)
+    return command
+
+
+def _settings(**flags: Any) -> Settings:
+    return dataclasses.replace(
+        Settings.from_env(), **{name: value for name, value in flags.items() if value is not None}
+    )
+
+
+@main.command()
+@click.argument("urls", nargs=-1, metavar="[URL]...")
+@click.option(
+    "-i", "--input", "lists", type=click.File("rb"), multiple=True, help="A text or CSV list of URLs; - for stdin."
+)
+@output_flag
+@lanes_flag
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+@job_option_flags
+def fetch(
+    urls: tuple[str, ...], lists: tuple[IO[bytes], ...], output: Path, lanes: int | None, as_json: bool, **options: Any
+) -> None:
+    """Capture pages into folders.
+
+    Uses the hub in PAPRIKA_HUB if that is set, else a private stack that lasts as long as the command.
+
+    Exit status: 0 if every page is complete, 3 if some are only partial, 1 if any was not captured.
+    """
+    from paprika.cli.fetch import fetch_pages
+    from paprika.cli.url_list import gather_urls
+
+    if not urls and not lists:
+        raise click.UsageError("name at least one URL, or a list with -i FILE")
+    options["formats"] = [name for names in options["formats"] for name in names] or None
+    given = {name: value for name, value in options.items() if value is not None}
+    sys.exit(fetch_pages(_settings(lanes=lanes), gather_urls(urls, lists), given, output, as_json))
+
+
+@main.command()
+@output_flag
+def demo(output: Path) -> None:
+    """Capture a small bundled site. Needs no internet."""
+    from paprika.cli.demo import run_demo
+
+    sys.exit(run_demo(_settings(), output))
+
+
+@main.command()
+def doctor() -> None:
+    """Check that everything Paprika needs is there and works."""
+    from paprika.cli.doctor import examine
+
+    sys.exit(0 if examine() else 1)
+
+
+@main.command()
+@port_flag
+@host_flag
+@lanes_flag
+@data_dir_flag
+def up(port: int, host: str, lanes: int | None, data_dir: Path | None) -> None:
+    """Run a hub and a worker on this machine, until Ctrl-C."""
+    from paprika.stack.embedded import lasting_stack
+    from paprika.stack.hub import listen, url_of
+
+    settings = _settings(lanes=lanes, data_dir=data_dir)
+    with listen(host, port) as listener:
+        try:
+            with lasting_stack(settings, listener):
+                click.echo(f"Paprika is up at {url_of(listener)} with {settings.lanes} lane(s); the API is at /docs")
+                if not (settings.database_url and settings.s3_endpoint):
+                    click.echo(f"Its data is in {settings.data_dir}")
+                while True:
+                    signal.pause()
+        except KeyboardInterrupt:
+            click.echo("Stopped")
+
+
+@main.command()
+@port_flag
+@host_flag
+@data_dir_flag
+def hub(port: int, host: str, data_dir: Path | None) -> None:
+    """Run the REST hub alone. Needs PAPRIKA_REDIS_URL."""
+    from paprika.stack.hub import listen, run_hub, url_of
+
+    settings = _settings(data_dir=data_dir)
+    settings.require_redis()
+    listener = listen(host, port)
+    greeting = f"The hub is up at {url_of(listener)}"
+    run_hub(settings, listener.detach(), lambda: click.echo(greeting))
+
+
+@main.command()
+@lanes_flag
+@data_dir_flag
+def worker(lanes: int | None, data_dir: Path | None) -> None:
+    """Run a worker alone. Needs the hub's Redis, database and S3 bucket."""
+    from paprika.stack.worker import run_worker
+
+    settings = _settings(lanes=lanes, data_dir=data_dir)
+    if not settings.s3_endpoint:
+        raise SetupError(
+            "a separate worker needs MinIO or S3, so that the hub can read what it captures: "
+            "set PAPRIKA_S3_ENDPOINT, PAPRIKA_S3_ACCESS_KEY and PAPRIKA_S3_SECRET_KEY"
+        )
+    settings.require_redis()
+    if not settings.database_url and not settings.sqlite_path.exists():
+        raise SetupError(f"PAPRIKA_DATABASE_URL is not set, and no hub keeps its database in {settings.data_dir}")
+    run_worker(settings, lambda: click.echo(f"The worker is up with {settings.lanes} lane(s)"))

@@ -1,0 +1,106 @@
+"""The connection to SQLite or PostgreSQL, and keeping its schema current."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import URL, ColumnElement, Connection, Double, create_engine, event, inspect, literal_column, make_url
+from sqlalchemy.dialects import postgresql, sqlite
+from sqlalchemy.exc import DBAPIError
+from sqlalchemy.orm import sessionmaker
+
+from paprika.db.models import Base
+from paprika.errors import SetupError
+from paprika.settings import Settings
+
+# The newest migration. Knowing it here saves importing Alembic at every start.
+SCHEMA_REVISION = "0001"
+MIGRATION_LOCK = 0x70617072
+
+
+class Database:
+    def __init__(self, settings: Settings) -> None:
+        url = make_url(settings.database_url or URL.create("sqlite", database=str(settings.sqlite_path)))
+        self.is_sqlite = url.get_backend_name() == "sqlite"
+        if self.is_sqlite:
+            self.engine = create_engine(url, connect_args={"timeout": 30}, pool_size=20, hide_parameters=True)
+            event.listen(self.engine, "connect", _configure_sqlite)
+        else:
+            self.engine = create_engine(
+                url.set(drivername="postgresql+psycopg"),
+                connect_args={"connect_timeout": 5, "tcp_user_timeout": 20_000},
+                pool_pre_ping=True,
+                hide_parameters=True,
+            )
+        self.transaction = sessionmaker(self.engine, expire_on_commit=False).begin
+        # Leases are timed by the database's clock, since those of a fleet's hosts may disagree.
+        self.clock: ColumnElement[float] = literal_column(
+            "((julianday('now') - 2440587.5) * 86400)" if self.is_sqlite else "date_part('epoch', clock_timestamp())",
+            Double,
+        )
+
+    def upsert(self, table: type[Base], key: dict[str, Any], values: dict[str, Any]) -> Any:
+        insert = sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+        return insert.values(**key, **values).on_conflict_do_update(index_elements=list(key), set_=values)
+
+    def migrate(self) -> None:
+        """Bring the schema up to date. Any number of processes may do so at once."""
+        with self._explained(), self._exclusive() as connection:
+            if _revision(connection) != SCHEMA_REVISION:
+                _upgrade(connection)
+
+    def check(self) -> None:
+        with self._explained():
+            self.engine.connect().close()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except (DBAPIError, OSError) as error:
+            cause = error.orig if isinstance(error, DBAPIError) else error
+            raise SetupError(f"cannot use the database {self.engine.url!r}: {cause}".strip()) from None
+
+    @contextmanager
+    def _exclusive(self) -> Iterator[Connection]:
+        if not self.is_sqlite:
+            with self.engine.begin() as connection:
+                connection.exec_driver_sql(f"SELECT pg_advisory_xact_lock({MIGRATION_LOCK})")
+                yield connection
+            return
+        folder = Path(self.engine.url.database or "").parent
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)  # SQLite does not wait its turn to switch to WAL
+            with self.engine.begin() as connection:
+                connection.exec_driver_sql("PRAGMA journal_mode = WAL")
+                connection.exec_driver_sql("BEGIN IMMEDIATE")
+                yield connection
+        finally:
+            os.close(lock)
+
+
+def _configure_sqlite(connection: Any, _: object) -> None:
+    connection.execute("PRAGMA foreign_keys = ON")
+    connection.execute("PRAGMA synchronous = NORMAL")
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    return connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _upgrade(connection: Connection) -> None:
+    from alembic import command, config, util
+
+    alembic = config.Config(attributes={"connection": connection})
+    alembic.set_main_option("script_location", "paprika.db:migrations")
+    try:
+        command.upgrade(alembic, "head")
+    except util.CommandError as error:
+        raise SetupError(f"the database was written by a newer Paprika; upgrade this one ({error})") from None

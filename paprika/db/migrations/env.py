@@ -1,0 +1,7 @@
+"""Alembic's entry point. `Database.migrate` supplies the connection, inside a transaction and a lock."""
+
+from alembic import context
+
+context.configure(connection=context.config.attributes["connection"], transactional_ddl=True)
+with context.begin_transaction():
+    context.run_migrations()

@@ -1,0 +1,31 @@
+"""Repairs what dead workers and a forgetful Redis leave behind. Every hub runs one."""
+
+import logging
+import time
+
+from paprika.jobs.lifecycle import Lifecycle
+from paprika.jobs.tickets import MAX_WAITING, Tickets
+
+log = logging.getLogger(__name__)
+
+EVERY_SECONDS = 1
+
+
+def reap(lifecycle: Lifecycle, tickets: Tickets) -> None:
+    for claim in lifecycle.expired():
+        if lifecycle.give_back(claim, "its worker stopped answering", expired=True):
+            log.warning("job %s is queued again: its worker stopped answering", claim.job_id)
+    if waiting := lifecycle.count("queued", MAX_WAITING):
+        tickets.top_up(waiting)
+
+
+def reap_forever(lifecycle: Lifecycle, tickets: Tickets) -> None:
+    complaint = ""
+    while True:
+        time.sleep(EVERY_SECONDS)
+        try:
+            reap(lifecycle, tickets)
+            complaint = ""
+        except Exception as error:  # it must outlast any outage
+            if str(error) != complaint:
+                log.warning("the reaper is held up: %s", complaint := str(error))

@@ -1,0 +1,36 @@
+"""The Celery messages that wake workers.
+
+A ticket names no job: whoever takes one claims the oldest job that is waiting. So it does not matter which tickets
+Redis loses or repeats, only that there are enough, and the reaper sees to that.
+"""
+
+import logging
+from typing import Any, cast
+
+from kombu.exceptions import OperationalError
+from redis import Redis, RedisError
+
+log = logging.getLogger(__name__)
+
+CAPTURE_TASK = "paprika.capture"
+# Publishing is kept short, for the sake of the request that does it. The reaper adds the rest.
+MAX_AT_ONCE = 500
+MAX_WAITING = 2000
+
+
+class Tickets:
+    def __init__(self, celery: Any, redis: Redis) -> None:
+        self._celery, self._redis = celery, redis
+
+    def issue(self, count: int) -> None:
+        try:
+            with self._celery.producer_or_acquire() as producer:
+                for _ in range(min(count, MAX_AT_ONCE)):
+                    self._celery.send_task(CAPTURE_TASK, producer=producer, ignore_result=True)
+        except (OperationalError, RedisError, OSError) as error:
+            log.warning("jobs will wait until Redis is back: %s", error)
+
+    def top_up(self, waiting_jobs: int) -> None:
+        in_redis = cast(int, self._redis.llen(self._celery.conf.task_default_queue))
+        if (short := min(waiting_jobs, MAX_WAITING) - in_redis) > 0:
+            self.issue(short)

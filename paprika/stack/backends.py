@@ -1,0 +1,69 @@
+"""The connections that a hub and a worker both need, checked before either starts."""
+
+import logging
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from redis import Redis, RedisError
+from redis.backoff import NoBackoff
+from redis.retry import Retry
+
+from paprika.db.database import Database
+from paprika.errors import SetupError, Unavailable
+from paprika.jobs.live import LiveLog
+from paprika.jobs.tickets import Tickets
+from paprika.settings import Settings
+from paprika.storage import Store, open_store
+from paprika.tasks.app import create_celery
+
+REDIS_START_SECONDS = 3
+
+
+@dataclass
+class Backends:
+    db: Database
+    store: Store
+    redis: Redis
+    celery: Any
+    live: LiveLog
+    tickets: Tickets
+
+    @classmethod
+    def connect(cls, settings: Settings) -> "Backends":
+        db = Database(settings)
+        db.migrate()
+        redis, celery = connect_redis(settings.require_redis()), create_celery(settings.require_redis())
+        return cls(db, connect_store(settings), redis, celery, LiveLog(redis), Tickets(celery, redis))
+
+
+def connect_store(settings: Settings) -> Store:
+    store = open_store(settings)
+    try:
+        store.prepare()
+    except Unavailable as error:
+        raise SetupError(str(error)) from None
+    return store
+
+
+def connect_redis(url: str) -> Redis:
+    # One retry covers a stale connection. More would only hold up callers that can do without Redis.
+    redis = Redis.from_url(url, socket_timeout=3, socket_connect_timeout=2, retry=Retry(NoBackoff(), 1))
+    deadline = time.monotonic() + REDIS_START_SECONDS
+    while True:
+        try:
+            redis.ping()
+            return redis
+        except RedisError as error:
+            if time.monotonic() > deadline:
+                raise SetupError(f"cannot use the Redis in PAPRIKA_REDIS_URL: {error}") from None
+            time.sleep(0.05)
+
+
+def configure_logging(level: str) -> None:
+    logging.basicConfig(
+        level=max(logging.WARNING, logging.getLevelNamesMapping()[level]),
+        format="%(asctime)s %(levelname)s %(name)s: %(message)s",
+    )
+    logging.getLogger("paprika").setLevel(level)
+    logging.getLogger("urllib3").setLevel(logging.ERROR)  # it warns of each retry, and we report the outcome

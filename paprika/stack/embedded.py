@@ -1,0 +1,105 @@
+"""The whole stack on one machine: a private Redis, a hub and a worker, as child processes."""
+
+import dataclasses
+import pickle
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+
+from paprika import machine
+from paprika.errors import SetupError
+from paprika.scratch import Scratch
+from paprika.settings import Settings
+
+STOP_SECONDS = 20
+RESTART_SECONDS = 1
+
+Process = subprocess.Popen[bytes]
+
+
+class Stack:
+    """Starts the parts, and starts again any that dies."""
+
+    def __init__(self, settings: Settings, listener: socket.socket, scratch: Scratch) -> None:
+        self._scratch, self._listener = scratch, listener
+        self._starters: dict[str, Callable[[], Process]] = {}
+        self._processes: dict[str, Process] = {}
+        self._stopping = threading.Event()
+        self._supervisor = threading.Thread(target=self._supervise, daemon=True)
+        machine.find_chromium(True, settings.chromium)
+        if not settings.redis_url:
+            self._starters["Redis"] = self._redis(machine.find_redis())
+            settings = dataclasses.replace(settings, redis_url=f"unix://{scratch.short_path}/redis")
+        (scratch.path / "settings").write_bytes(pickle.dumps(settings))
+        self._starters |= {"worker": lambda: self._part("worker"), "hub": lambda: self._part("hub")}
+
+    def start(self) -> None:
+        for name, start in self._starters.items():
+            self._processes[name] = start()
+        for name, process in self._processes.items():
+            if process.stdout and not process.stdout.readline():
+                raise SetupError(f"the {name} did not start")
+        self._supervisor.start()
+
+    def stop(self, *names: str) -> None:
+        """Let these parts finish. Closing the scratch folder then kills whatever is left."""
+        self._stopping.set()
+        if self._supervisor.is_alive():
+            self._supervisor.join()
+        processes = [self._processes[name] for name in names if name in self._processes]
+        for process in processes:
+            process.terminate()
+        for process in processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(STOP_SECONDS)
+
+    def _supervise(self) -> None:
+        while not self._stopping.wait(RESTART_SECONDS):
+            for name, process in self._processes.items():
+                if process.poll() is not None:
+                    print(f"The {name} exited with status {process.returncode}; starting it again", file=sys.stderr)
+                    self._processes[name] = self._starters[name]()
+
+    def _redis(self, program: str) -> Callable[[], Process]:
+        command = [program, "--port", "0", "--unixsocket", "redis", "--save", "", "--appendonly", "no"]
+        quiet = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL}
+        return lambda: self._scratch.spawn(command, cwd=self._scratch.path, **quiet)
+
+    def _part(self, name: str) -> Process:
+        listener = [self._listener.fileno()] if name == "hub" else []
+        # -P keeps the user's working directory off the import path.
+        command = [sys.executable, "-P", "-m", "paprika.stack.part", name, *map(str, listener)]
+        with (self._scratch.path / "settings").open("rb") as stdin:
+            return self._scratch.spawn(command, stdin=stdin, stdout=subprocess.PIPE, pass_fds=listener)
+
+
+@contextmanager
+def lasting_stack(settings: Settings, listener: socket.socket) -> Iterator[None]:
+    """A stack that keeps its data where `settings` say."""
+    with closing(Scratch()) as scratch:
+        stack = Stack(settings, listener, scratch)
+        try:
+            stack.start()
+            yield
+        finally:
+            stack.stop("worker", "hub")
+
+
+@contextmanager
+def private_stack(settings: Settings) -> Iterator[Path]:
+    """A stack for one command, which shares nothing and leaves nothing. Yields the hub's Unix socket."""
+    with closing(Scratch()) as scratch, socket.socket(socket.AF_UNIX) as listener:
+        listener.bind(str(scratch.short_path / "hub"))
+        listener.listen(128)
+        own = {"redis_url": None, "database_url": None, "s3_endpoint": None, "data_dir": scratch.path / "data"}
+        level = "DEBUG" if settings.log_level == "DEBUG" else "ERROR"
+        stack = Stack(dataclasses.replace(settings, log_level=level, **own), listener, scratch)  # type: ignore[arg-type]
+        try:
+            stack.start()
+            yield scratch.short_path / "hub"
+        finally:
+            stack.stop("worker")

@@ -1,0 +1,34 @@
+"""The bytes: objects in a folder or in an S3 bucket, behind one interface."""
+
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import IO, Protocol
+
+from paprika.settings import Settings
+
+
+class Store(Protocol):
+    """Failures are raised as `Unavailable`."""
+
+    kind: str
+
+    def prepare(self) -> None:
+        """Make sure that the store exists and can be reached."""
+
+    def create(self, key: str) -> AbstractContextManager[IO[bytes]]:
+        """A seekable file to write the object to. It is stored durably if the block ends without an error."""
+
+    def read(self, key: str, offset: int, length: int) -> Iterator[bytes]: ...
+
+    def delete(self, key: str) -> None:
+        """Remove the object, if it exists."""
+
+
+def open_store(settings: Settings) -> Store:
+    if settings.s3_endpoint:
+        from paprika.storage.s3 import S3Store  # slow to import
+
+        return S3Store(settings)
+    from paprika.storage.folder import FolderStore
+
+    return FolderStore(settings.data_dir / "objects")

@@ -1,0 +1,79 @@
+"""Objects in MinIO or any other S3 service."""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO, BinaryIO, cast
+from urllib.parse import urlsplit
+
+import urllib3
+from minio import Minio
+from minio.error import MinioException, S3Error
+
+from paprika.errors import Unavailable
+from paprika.settings import Settings
+
+CHUNK_BYTES = 256 << 10
+PART_BYTES = 16 << 20  # an upload holds one part in memory
+MAX_PARTS = 10_000
+
+
+class S3Store:
+    kind = "s3"
+
+    def __init__(self, settings: Settings) -> None:
+        self._endpoint, self._bucket = settings.s3_endpoint or "", settings.s3_bucket
+        url = urlsplit(self._endpoint)
+        # The client's own defaults wait five minutes, six times over, for a host that is down.
+        http = urllib3.PoolManager(
+            maxsize=32,
+            timeout=urllib3.Timeout(connect=5, read=60),
+            retries=urllib3.Retry(total=3, backoff_factor=0.2, status_forcelist=(500, 502, 503, 504)),
+        )
+        self._client = Minio(
+            url.netloc, settings.s3_access_key, settings.s3_secret_key, secure=url.scheme == "https", http_client=http
+        )
+
+    def prepare(self) -> None:
+        with self._errors():
+            try:
+                if not self._client.bucket_exists(self._bucket):
+                    self._client.make_bucket(self._bucket)
+            except S3Error as error:
+                if error.code != "BucketAlreadyOwnedByYou":  # another process was quicker
+                    raise
+
+    @contextmanager
+    def create(self, key: str) -> Iterator[IO[bytes]]:
+        with self._errors(), tempfile.TemporaryFile(buffering=CHUNK_BYTES) as file:
+            yield file
+            size = file.seek(0, os.SEEK_END)
+            file.seek(0)
+            part = max(PART_BYTES, size // MAX_PARTS + 1)
+            self._client.put_object(
+                self._bucket, key, cast(BinaryIO, file), size, part_size=part, num_parallel_uploads=1
+            )
+
+    def read(self, key: str, offset: int, length: int) -> Iterator[bytes]:
+        if not length:  # which to the client means "all"
+            return
+        with self._errors():
+            response = self._client.get_object(self._bucket, key, offset, length)
+            try:
+                yield from response.stream(CHUNK_BYTES)
+            finally:
+                response.close()
+                response.release_conn()
+
+    def delete(self, key: str) -> None:
+        with self._errors():
+            self._client.remove_object(self._bucket, key)
+
+    @contextmanager
+    def _errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (MinioException, urllib3.exceptions.HTTPError, OSError) as error:
+            cause = f"{error.code}: {error.message}" if isinstance(error, S3Error) else getattr(error, "reason", error)
+            raise Unavailable(f"the bucket {self._bucket} at {self._endpoint} failed: {cause}") from error
