@@ -74,6 +74,7 @@ class Tab:
         self._sessions: dict[str, Session] = {}
         self._handlers: defaultdict[str, list[Handler]] = defaultdict(list)
         self._page_attached = asyncio.Event()
+        self._draws_everything = False
 
     async def open(self) -> None:
         root = self.browser.session
@@ -88,6 +89,7 @@ class Tab:
         self.on("Runtime.executionContextsCleared", self._realms_destroyed)
         self.on("Inspector.targetCrashed", self._target_crashed)
         self.on("Page.javascriptDialogOpening", _answer_dialog)
+        self.on("Debugger.paused", self._worker_starting)
         self.on("Fetch.authRequired", _decline_login)
         _auto_attach(root, "page", "shared_worker", "service_worker")
         root.tell(
@@ -100,7 +102,7 @@ class Tab:
         await root.call("Target.createTarget", url="about:blank", browserContextId=self._context_id)
         await self._page_attached.wait()
         self.page.tell("Emulation.setFocusEmulationEnabled", enabled=True)
-        # Layout sees the whole screen, but only one pixel of it is drawn until someone wants a picture.
+        # Layout sees the whole screen, but only one pixel of it is drawn until `draw_everything`.
         await self.page.call(
             "Emulation.setDeviceMetricsOverride",
             **SCREEN,
@@ -108,7 +110,9 @@ class Tab:
         )
 
     async def draw_everything(self) -> None:
-        await self.page.call("Emulation.setDeviceMetricsOverride", **SCREEN)
+        if not self._draws_everything:
+            self._draws_everything = True
+            await self.page.call("Emulation.setDeviceMetricsOverride", **SCREEN)
 
     async def interrupt(self) -> None:
         """Abort whatever script the page is running."""
@@ -168,12 +172,18 @@ class Tab:
             session.tell("Runtime.enable")
             session.tell("Page.addScriptToEvaluateOnNewDocument", source=FRAME_SCRIPT, runImmediately=kind == "iframe")
         else:
-            session.tell("Runtime.evaluate", expression=WORKER_SCRIPT)
-            self.realms.append(Realm(session))
+            # A waiting worker has no globals yet. They are there when its own script is about to run.
+            session.tell("Debugger.enable")
+            session.tell("Debugger.setInstrumentationBreakpoint", instrumentation="beforeScriptExecution")
         session.tell("Runtime.runIfWaitingForDebugger")
         if kind == "page":
             self.page, self.frame_id = session, target["targetId"]
             self._page_attached.set()
+
+    def _worker_starting(self, session: Session, _: Json) -> None:
+        session.tell("Runtime.evaluate", expression=WORKER_SCRIPT)
+        session.tell("Debugger.disable")  # which also resumes it
+        self.realms.append(Realm(session))
 
     def _detached(self, _: Session, event: Json) -> None:
         if session := self._sessions.pop(event["sessionId"], None):

@@ -14,6 +14,8 @@ Headers = list[tuple[str, str]]
 
 PAGE_TYPES = ("", "text/html", "application/xhtml+xml", "image/svg+xml", "text/xml", "application/xml")
 STREAM_TYPES = re.compile(r"event-stream|nd-?json|jsonl|json-seq|stream\+json|x-mixed-replace|grpc|connect\+")
+# Chromium hands over bodies decoded, so these no longer describe what we hold.
+WIRE_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
 SCRIPT_REQUESTS = ("XHR", "Fetch", "EventSource")
 
 

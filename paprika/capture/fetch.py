@@ -15,7 +15,7 @@ from paprika.capture.refetch import Refetcher, incomplete
 from paprika.capture.settle import LimitReached, Settler
 from paprika.capture.snapshot import Snapshot, image_set_urls, take_snapshot
 from paprika.capture.traffic import Traffic, broke_off
-from paprika.urls import host_and_port, is_http
+from paprika.urls import is_http
 
 STEADY_BYTES_PER_SECOND = 1 << 20  # a transfer of unknown length that is slower than this may be a live stream
 MAX_STYLESHEET_BYTES = 8 << 20
@@ -95,8 +95,7 @@ class Fetch:
         try:
             if not (await asyncio.wait([navigation], timeout=self._options.wait_seconds))[0]:
                 self._recording.limits.add("wait_seconds")
-                for exchange in self._traffic.in_flight:
-                    self._traffic.give_up(exchange)
+                self._traffic.give_up(self._traffic.in_flight)
                 await asyncio.wait([navigation], timeout=1)  # whatever had arrived of the document is shown now
         finally:
             navigation.cancel()
@@ -161,10 +160,8 @@ class Fetch:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(transfers[0].ended.wait(), 0.25)
             while refetching and not (await asyncio.wait([refetching], timeout=0.25))[0]:
-                for exchange in self._traffic.in_flight:
-                    if exchange.url in self._recorder.refetching and not self._keeps_coming(exchange, asked=True):
-                        self._traffic.give_up(exchange)
-                        self._tab.proxy.routes[host_and_port(exchange.url)].hang_up()
+                ours = [each for each in self._traffic.in_flight if each.url in self._recorder.refetching]
+                self._traffic.give_up([each for each in ours if not self._keeps_coming(each, asked=True)])
             if refetching:
                 refetching.result()
         finally:

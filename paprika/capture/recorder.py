@@ -16,11 +16,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pybase64 import b64decode
+from pybase64 import b64decode, b64encode
 
 from paprika.browser.cdp import TOO_LARGE, CdpError, Json, Session
 from paprika.browser.tab import Tab
-from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange, Stage
+from paprika.capture.exchange import SCRIPT_REQUESTS, WIRE_HEADERS, Exchange, Stage
 from paprika.capture.spool import CHUNK_BYTES, Body, Spool
 from paprika.capture.traffic import Traffic
 from paprika.urls import is_http, without_fragment
@@ -28,6 +28,7 @@ from paprika.urls import is_http, without_fragment
 ONE_PIECE_BYTES = 8 << 20
 UNTELLING_TYPES = ("", "text/plain", "application/octet-stream")
 RENDERER_SECONDS = 2.0  # a renderer blocked in a synchronous request would never answer
+BROKE_OFF = "ERR_CONNECTION_CLOSED"
 FRAMING_BYTES = 40  # on the wire, for a body that is empty
 
 
@@ -74,21 +75,35 @@ class Recorder:
         pause, request = event["requestId"], event["request"]
         if is_http(request["url"]):
             exchange = self._traffic.begin(event.get("networkId", pause), request["url"], event["resourceType"])
-            if exchange.status is not None:  # Chromium started the request again, as after a critical client hint
-                exchange = self._traffic.restart(exchange)
-            _describe(exchange, event)
-            if exchange.redirects:
-                self._keep_redirect(exchange)
-            elif exchange.status is not None:
-                with suppress(CdpError):  # the page dropped the request, and the exchange shows how far it came
-                    if await self._record(exchange, pause):
-                        return
-                if exchange.stage is Stage.READING:
-                    exchange.stage, exchange.heard = Stage.DELIVERED, time.monotonic()
-            elif not exchange.session:  # no renderer is going to report this failure
-                exchange.error = event["responseErrorReason"]
-                exchange.stage, exchange.heard = Stage.DELIVERED, time.monotonic()
+            if "responseErrorReason" in event:
+                self._note_failure(exchange, event["responseErrorReason"])
+            elif await self._answered(exchange, event):
+                return
         self._browser.tell("Fetch.continueRequest", requestId=pause)
+
+    def _note_failure(self, exchange: Exchange, reason: str) -> None:
+        """Only for failures that no renderer is going to report."""
+        if exchange.stage is Stage.DOWNLOADING:
+            exchange.error = BROKE_OFF
+            self._traffic.end(exchange)
+        elif not exchange.session:
+            exchange.error = reason
+            self._traffic.delivered(exchange)
+
+    async def _answered(self, exchange: Exchange, event: Json) -> bool:
+        """True if the pause has been ended."""
+        if exchange.status is not None:  # Chromium sent the request again, as after a critical client hint
+            exchange = self._traffic.restart(exchange)
+        _describe(exchange, event)
+        if exchange.redirects:
+            self._keep_redirect(exchange)
+            return False
+        resumed = False
+        with suppress(CdpError):  # the page dropped the request, and the exchange shows how far it came
+            resumed = await self._record(exchange, event["requestId"])
+        if exchange.stage is Stage.READING:
+            self._traffic.delivered(exchange)
+        return resumed
 
     def _keep_redirect(self, exchange: Exchange) -> None:
         """File a copy as the hop. The request itself goes on to the next address."""
@@ -116,7 +131,21 @@ class Recorder:
             await self._stream(exchange)
         elif not (_may_be_endless(exchange) and await self._stream(exchange)):
             await self._read(exchange, pause)
+            if exchange.kind == "Document" and exchange.body and not exchange.whole:
+                await self._show_fragment(exchange, exchange.body, pause)
+                return True
         return False
+
+    async def _show_fragment(self, exchange: Exchange, body: Body, pause: str) -> None:
+        """Pass a cut document off as whole, or Chromium would show an error in place of what there is of it."""
+        exchange.error = None if exchange.overdue else BROKE_OFF
+        await self._browser.call(
+            "Fetch.fulfillRequest",
+            requestId=pause,
+            responseCode=exchange.status,
+            responseHeaders=_headers_without(exchange, *WIRE_HEADERS),
+            body=b64encode(body.read()).decode(),
+        )
 
     async def _read(self, exchange: Exchange, pause: str) -> None:
         exchange.stage, exchange.open_ended = Stage.READING, False
@@ -175,10 +204,10 @@ class Recorder:
             exchange.body.write(b64decode(event.get("data", "")))
             if exchange.body.over_limit:
                 exchange.open_ended = False
-                self._traffic.give_up(exchange)
+                self._traffic.give_up([exchange])
             elif exchange.body.size == exchange.size:
                 _conclude(exchange)
-                exchange.stage = Stage.DELIVERED
+                self._traffic.delivered(exchange)
 
     def _stream_finished(self, _: Session, event: Json) -> None:
         if (exchange := self._streaming(event)) and exchange.body:
@@ -189,19 +218,14 @@ class Recorder:
             else:
                 _conclude(exchange)
             exchange.open_ended = False
+            self._traffic.delivered(exchange)
             self._traffic.end(exchange)
 
     async def _download(self, exchange: Exchange, pause: str) -> None:
         exchange.stage = Stage.DOWNLOADING
-        headers = [(name, value) for name, value in exchange.headers if name.lower() != "content-disposition"]
-        await self._browser.call(
-            "Fetch.continueResponse",
-            requestId=pause,
-            responseCode=200,
-            responseHeaders=[
-                {"name": name, "value": value} for name, value in [*headers, ("Content-Disposition", "attachment")]
-            ],
-        )
+        headers = _headers_without(exchange, "content-disposition")
+        headers.append({"name": "Content-Disposition", "value": "attachment"})
+        await self._browser.call("Fetch.continueResponse", requestId=pause, responseCode=200, responseHeaders=headers)
 
     def _download_began(self, _: Session, event: Json) -> None:
         url = without_fragment(event["url"])
@@ -221,7 +245,7 @@ class Recorder:
         if event["state"] == "completed":
             self._spawn(self._keep_download(guid, path, whole=True))
         elif event["state"] == "canceled":
-            exchange.error = "ERR_CONNECTION_CLOSED"
+            exchange.error = BROKE_OFF
             self._traffic.end(self._downloads.pop(guid))
         elif exchange.progress_bytes > self._spool.max_body_bytes:
             self._spawn(self._keep_download(guid, path.with_suffix(".crdownload"), whole=False))
@@ -251,9 +275,14 @@ def _describe(exchange: Exchange, event: Json) -> None:
     exchange.url, exchange.method = request["url"], request["method"]
     exchange.request_headers = list(request["headers"].items())
     exchange.request_body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
-    exchange.status, exchange.status_text = event.get("responseStatusCode"), event.get("responseStatusText", "")
+    exchange.status, exchange.status_text = event["responseStatusCode"], event.get("responseStatusText", "")
     exchange.headers = [(header["name"], header["value"]) for header in event.get("responseHeaders", ())]
     exchange.answered = exchange.heard = time.monotonic()
+    exchange.overdue = False  # late, but here
+
+
+def _headers_without(exchange: Exchange, *names: str) -> list[Json]:
+    return [{"name": name, "value": value} for name, value in exchange.headers if name.lower() not in names]
 
 
 def _may_be_endless(exchange: Exchange) -> bool:

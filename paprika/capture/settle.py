@@ -1,6 +1,7 @@
 """Drives a loaded page until it has nothing left to do. What one document does is in `browser/scripts/frame.js`."""
 
 import asyncio
+import itertools
 import time
 from contextlib import suppress
 
@@ -36,18 +37,18 @@ class Settler:
             if any(busy) or requests != self._traffic.requests or realms != self._realms():
                 continue
             silence_left = self._traffic.active_at + (self._options.idle_seconds or 0) - time.monotonic()
-            if self._traffic.awaits_server() or silence_left > 0:
-                await asyncio.sleep(0.1)
-            elif await self._traffic.quiet(0):
+            if not self._traffic.awaits_server() and silence_left <= 0:
                 return
+            await asyncio.sleep(0.1)
 
-    async def quiet(self) -> None:
+    async def quiet(self, heartbeats_since: float = 0) -> None:
+        heartbeats = heartbeats_since, time.monotonic()
         while True:
             if len(self._traffic.committed) > MAX_NAVIGATIONS:
                 raise LimitReached("max_navigations")
             if self._traffic.overflowing:
                 raise LimitReached("max_requests")
-            if await self._traffic.quiet(SLOW_SECONDS):
+            if await self._traffic.quiet(SLOW_SECONDS, heartbeats):
                 return
             await self._spot_tracking_pixels()
 
@@ -57,10 +58,11 @@ class Settler:
 
     async def _finish(self, realm: Realm) -> bool:
         """Step one realm until it is idle. True if it had anything to do."""
-        steps = 0
-        while await self._step(realm):
-            steps += 1
-            await self.quiet()
+        for steps in itertools.count():
+            began = time.monotonic()
+            if not await self._step(realm):
+                break
+            await self.quiet(heartbeats_since=began)
         return steps > 0
 
     async def _step(self, realm: Realm) -> bool:
@@ -79,6 +81,8 @@ class Settler:
             await asyncio.sleep(0.005)  # it is navigating or closing, and the next round meets its successor
             return False
         self._limits.update(name for name in ("scroll_max", "timers", "max_links") if name in state["limits"])
+        if state.get("scrolling") and realm.session is not self._tab.page:
+            await self._tab.draw_everything()  # a frame in another process renders only while it is on show
         return bool(state["busy"])
 
     def _plan(self) -> Json:

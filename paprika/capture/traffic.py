@@ -18,8 +18,9 @@ STREAM_SILENCE_SECONDS, STREAM_SECONDS = 0.4, 2.0
 # For a body of no declared length or telling type, which may be a stream or a slow file.
 UNSURE_SILENCE_SECONDS, UNSURE_SECONDS, UNSURE_BYTES_PER_SECOND = 3.0, 10.0, 64 << 10
 # How long the renderer gets to confirm a delivered response. A fetch() whose body nobody reads is never confirmed.
-CONFIRMATION_SECONDS = {"Fetch": 0.3, "Media": 0.0, "Ping": 0.0, "Other": 0.1, "Preflight": 0.0}
-NAVIGATION_SECONDS = 1.0
+CONFIRMATION_SECONDS = {"Fetch": 0.3, "Media": 0.0, "Ping": 0.0, "Other": 0.05, "Preflight": 0.0}
+NAVIGATION_SECONDS = 1.0  # from a page asking to navigate until its request shows
+HANG_UP_SECONDS = 0.3  # for the page to notice a dropped connection
 
 NOT_READY = re.compile(
     rb'"(status|state)"\s*:\s*"(pending|processing|queued|running|waiting|in.?progress)"'
@@ -121,6 +122,10 @@ class Traffic:
         exchange.ended.set()
         if not exchange.heartbeat:
             self.active_at = time.monotonic()
+
+    def delivered(self, exchange: Exchange) -> None:
+        """The response is on its way to the page."""
+        exchange.stage, exchange.heard = Stage.DELIVERED, time.monotonic()
         if exchange.kind in (*SCRIPT_REQUESTS, "Ping") or (exchange.scripted and exchange.kind in ("Image", "Script")):
             self._endpoints.setdefault(_endpoint_of(exchange.url), Endpoint()).note(exchange)
 
@@ -129,62 +134,58 @@ class Traffic:
         recent = time.monotonic() - self._patience / 2
         return any(endpoint.not_ready and endpoint.first_asked > recent for endpoint in self._endpoints.values())
 
-    async def quiet(self, timeout: float) -> bool:
-        """Wait until nothing is left to wait for; false if that takes longer than `timeout`."""
+    async def quiet(self, timeout: float, heartbeats: tuple[float, float]) -> bool:
+        """Wait until nothing is left to wait for; false if that takes longer than `timeout`.
+
+        Heartbeats can overlap for ever, so only those that started within the given span of time are seen out.
+        """
         began = time.monotonic()
         while True:
             now = time.monotonic()
-            awaited, until = self._first_awaited(now, began)
-            if not awaited and all(at + NAVIGATION_SECONDS < now for at in self._navigating.values()):
+            watched = (e for e in self._open.values() if not e.heartbeat or heartbeats[0] <= e.started <= heartbeats[1])
+            awaited = next((each for each in watched if self._awaited_until(each, now) > now), None)
+            navigating = any(now < at + NAVIGATION_SECONDS for at in self._navigating.values())
+            if not (awaited or navigating or self._write_off(now)):
                 return True
             if now >= began + timeout:
                 return False
-            if awaited:
-                with suppress(TimeoutError):
-                    # Woken now and then, since a change of stage can shorten the wait.
-                    async with asyncio.timeout(min(until - now, began + timeout - now, 0.1) + 0.001):
-                        await awaited.ended.wait()
-            else:
-                await asyncio.sleep(0.005)
+            with suppress(TimeoutError):
+                # Look again now and then: patience runs out, and a change of stage can shorten it.
+                await (asyncio.wait_for(awaited.ended.wait(), 0.05) if awaited else asyncio.sleep(0.005))
 
-    def give_up(self, exchange: Exchange) -> None:
-        """Stop waiting. Dropping the connection lets a page that was blocked on the request carry on."""
-        exchange.overdue = True
-        if self._third_party(exchange):
-            self._given_up.add(host_and_port(exchange.url)[0])
-        if exchange.stage is Stage.ASKED and exchange.kind in SCRIPT_REQUESTS:
-            return  # it blocks nothing, and may still be answered
-        peer = host_and_port(exchange.url)
-        sharing = (other for other in self._open.values() if host_and_port(other.url) == peer)
-        if all(other.overdue or other.open_ended or other.stage is Stage.DELIVERED for other in sharing):
+    def give_up(self, exchanges: list[Exchange]) -> None:
+        """Stop waiting for these. Dropping their connections lets a page that is blocked on them carry on."""
+        for exchange in exchanges:
+            if not exchange.overdue:
+                exchange.overdue, exchange.heard = True, time.monotonic()
+                if not (exchange.beacon or exchange.heartbeat) and self._third_party(exchange):
+                    self._given_up.add(host_and_port(exchange.url)[0])
+        for peer in {host_and_port(exchange.url) for exchange in exchanges}:
             self._tab.proxy.routes[peer].hang_up()
 
-    def _first_awaited(self, now: float, began: float) -> tuple[Exchange | None, float]:
-        late = []
-        for exchange in self._open.values():
-            # Heartbeats can overlap for ever, so only those already under way are seen out.
-            if exchange.heartbeat and exchange.started > began:
-                continue
-            if not exchange.overdue and (until := self._awaited_until(exchange, now)) > now:
-                return exchange, until
-            late.append(exchange)
-        for exchange in late:
+    def _write_off(self, now: float) -> bool:
+        """Deal with what is still open and no longer awaited. True if that may have set the page going again."""
+        stuck = []
+        for exchange in self.in_flight:
             if exchange.stage is Stage.DELIVERED:
                 self.end(exchange)
-            elif not exchange.open_ended:
-                fresh = not exchange.overdue
-                exchange.overdue = True
-                # Again each time, because Chromium retries a request whose reused connection was dropped.
-                if fresh or exchange is late[-1] or exchange.kind != "Image":
-                    self.give_up(exchange)
-                if fresh:
-                    exchange.heard = now
-        # The page needs a moment to notice a dropped connection and carry on.
-        return next(((each, each.heard + 0.3) for each in late if each.overdue and each.heard + 0.3 > now), (None, 0))
+            elif not exchange.open_ended and self._awaited_until(exchange, now) <= now:
+                if exchange.stage is Stage.ASKED and exchange.kind in (*SCRIPT_REQUESTS, "Ping"):
+                    exchange.overdue = True  # it blocks nothing, and may yet be answered
+                else:
+                    stuck.append(exchange)
+        news = not all(exchange.overdue for exchange in stuck)
+        # Old ones too, because Chromium sends a request again if a connection that it had reused is dropped.
+        self.give_up(stuck)
+        return news
 
     def _awaited_until(self, exchange: Exchange, now: float) -> float:
         if exchange.stage is Stage.DELIVERED:
-            return exchange.heard + CONFIRMATION_SECONDS.get(exchange.kind, 5.0)
+            unconfirmed = exchange.heartbeat or (exchange.kind == "Document" and exchange.is_file)
+            kind = "Other" if unconfirmed else exchange.kind
+            return exchange.heard + CONFIRMATION_SECONDS.get(kind, 5.0)
+        if exchange.overdue:
+            return exchange.heard + HANG_UP_SECONDS
         if exchange.stage is Stage.STREAMING and exchange.is_stream:
             return min(exchange.heard + STREAM_SILENCE_SECONDS, exchange.answered + STREAM_SECONDS)
         if exchange.stage is Stage.STREAMING and exchange.open_ended:
@@ -234,7 +235,7 @@ class Traffic:
         if not exchange or exchange.stage is Stage.DOWNLOADING:  # becoming a download counts as a failed navigation
             return
         if event.get("canceled") or event["errorText"] == "net::ERR_ABORTED":
-            exchange.abandoned = True
+            exchange.abandoned |= exchange.id in self._open  # else it was we who had no more use for it
         elif "corsErrorStatus" in event:
             exchange.forbidden_by = "CORS"
         elif "blockedReason" in event:

@@ -25,9 +25,7 @@ class HubSettings:
 
     def values(self, org: str) -> dict[str, Any]:
         with self._db.transaction() as session:
-            stored = {
-                key: value for key, value in session.execute(select(Setting.key, Setting.value).filter_by(org=org))
-            }
+            stored = {row.key: row.value for row in session.scalars(select(Setting).filter_by(org=org))}
         return {key: stored.get(key, declared.default) for key, declared in DECLARED.items()}
 
     def update(self, org: str, changes: Mapping[str, Any]) -> None:

@@ -6,6 +6,8 @@ const SCROLL_REPEATS = 2;
 const MAX_GROWTHS = 200; // without a scroll in between; a live feed would go on for ever
 const MAX_LOAD_WAITS = 3;
 const MAX_FRAME_WAITS = 4; // in a row; an animation would go on for ever
+const DRAW_MS = 2000; // on a busy machine
+const FRAME_SHOW_MS = 1000;
 const PLAYBACK_RATE = 16;
 
 const progress = {
@@ -15,6 +17,7 @@ const progress = {
   scrolledAt: -Infinity,
   drawnAt: -1,
   throttled: false,
+  hidden: false,
   loadWaits: 0,
   frameWaits: 0,
   refreshed: false,
@@ -22,7 +25,7 @@ const progress = {
 const played = new WeakSet();
 
 /** Waits for the next rendering, which is when observers, scroll events and new styles take effect. */
-async function draw(patience = top === self ? 2000 : 100) {
+async function draw(patience = top === self ? DRAW_MS : 100) {
   page.framesPending = false;
   progress.drawnAt = page.changes;
   if (innerWidth > 0 && (!progress.throttled || patience > 100)) {
@@ -81,16 +84,30 @@ async function hurryTimer(horizon, allowance) {
   return true;
 }
 
+/** A frame is neither drawn nor told what is visible while it is outside the window. False if it cannot be shown. */
+async function bringIntoView() {
+  const inView = (ms) => {
+    let observer;
+    const sighted = within(ms, (done) => {
+      observer = new NativeIntersectionObserver((entries) => entries.at(-1).isIntersecting && done());
+      nativeObserve.call(observer, document.documentElement);
+    });
+    return sighted.finally(() => observer.disconnect());
+  };
+  if (progress.hidden || (await inView(50))) return !progress.hidden;
+  const { scrollX: left, scrollY: top } = globalThis;
+  document.documentElement.scrollIntoView({ block: "start", inline: "start", behavior: "instant" });
+  scrollTo({ left, top, behavior: "instant" });
+  progress.hidden = !(await inView(FRAME_SHOW_MS));
+  return !progress.hidden;
+}
+
 async function scroll({ scroll, scrollMax }) {
   if (!scroll || !scrollStep(scrollMax)) return false;
   gather();
   Object.assign(progress, { at: now(), scrolledAt: now(), growths: 0, frameWaits: MAX_FRAME_WAITS - 1 });
   firings.clear();
-  await draw(top === self || !progress.hidden ? 2000 : 100);
-  progress.hidden = progress.throttled;
-  // Word that it has come into view takes a few renderings to reach a frame in another process.
-  if (top !== self) progress.frameWaits = 0;
-  if (top !== self && scrolling.travelled === 0) for (let i = 0; i < 3; i++) await draw();
+  if (top === self || (await bringIntoView())) await draw(DRAW_MS);
   return true;
 }
 
@@ -147,7 +164,7 @@ const frameAgent = {
       document.documentElement?.getBoundingClientRect();
       return { busy: false, limits: [] };
     }
-    return (async () => ({ busy: Boolean(await act(plan)), limits: [...limits] }))();
+    return (async () => ({ busy: Boolean(await act(plan)), limits: [...limits], scrolling: tracks.size > 0 }))();
   },
   async rewind() {
     for (const element of tracks.keys()) element.scrollTo({ top: 0, left: 0, behavior: "instant" });

@@ -99,14 +99,9 @@ function nudge() {
 function scrollStep(budget) {
   const root = viewportElement();
   if (!root || innerWidth < 2 || innerHeight < 2 || (budget === null && !reactsToScroll())) return false;
-  if (!tracks.has(root)) {
-    for (const axis of AXES) track(root, axis);
-    // A frame is neither drawn nor told what is visible while it is outside its parent's viewport.
-    if (top !== self) {
-      show(document.documentElement, "nearest");
-      return true;
-    }
-  }
+  const first = !tracks.has(root);
+  for (const axis of AXES) track(root, axis);
+  if (first && top !== self) return true; // a frame's first step is to be brought into view
   if (advanceAny(budget)) return true;
   findScrollingBoxes();
   return advanceAny(budget) || (!limits.has("scroll_max") && (showStraggler() || nudge()));

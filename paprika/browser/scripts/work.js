@@ -5,8 +5,8 @@ const WORK_PATIENCE_MS = 3000; // for one piece
 const work = { pending: new Set(), waits: 200 };
 
 /** Returns the function to call when the piece is done. */
-function beginWork() {
-  const piece = { deadline: realNow() + WORK_PATIENCE_MS };
+function beginWork(patience = WORK_PATIENCE_MS) {
+  const piece = { deadline: realNow() + patience };
   work.pending.add(piece);
   return () => work.pending.delete(piece);
 }
@@ -42,6 +42,16 @@ followPromise(globalThis.Response?.prototype, ["blob"]);
 followPromise(globalThis.ServiceWorkerContainer?.prototype, ["register"], (done, { installing }) =>
   installing ? installing.addEventListener("statechange", done) : done(),
 );
+
+// Nothing tells the page that a shared worker has started. A dedicated one shows as a request.
+if (globalThis.SharedWorker) {
+  globalThis.SharedWorker = new Proxy(SharedWorker, {
+    construct(original, args, target) {
+      beginWork(1000);
+      return Reflect.construct(original, args, target);
+    },
+  });
+}
 
 async function awaitWork() {
   for (const piece of work.pending) {

@@ -10,7 +10,7 @@ from datetime import datetime
 from urllib.parse import urlsplit
 
 from paprika.capture.archive.extent import BLOCK_BYTES, Extent
-from paprika.capture.exchange import Exchange, Headers
+from paprika.capture.exchange import WIRE_HEADERS, Exchange, Headers
 from paprika.capture.spool import Body
 
 GZIP_HEADER = b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\xff"
@@ -18,8 +18,6 @@ RECORD_END = b"\r\n\r\n"
 COMPRESSIBLE = re.compile(r"^text/|json|xml|script|multipart/related|font/[ot]tf|wasm")
 MAX_COMPRESSED_BYTES = 16 << 20  # above this, being able to seek matters more
 SECRET_HEADERS = ("cookie", "set-cookie", "set-cookie2", "authorization", "proxy-authorization")
-# Chromium hands over bodies decoded, so these no longer describe the payload.
-WIRE_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
 
 
 @dataclass

@@ -1,0 +1,48 @@
+import secrets
+
+import psycopg
+import pytest
+from hypothesis import settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support import processes  # noqa: E402
+from tests.support.site import Web  # noqa: E402
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=200)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def web():
+    web = Web()
+    yield web
+    web.close()
+
+
+@pytest.fixture
+def site(web):
+    return web.site()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with processes.postgres_server() as url:
+        yield url
+
+
+@pytest.fixture(scope="session")
+def new_database(postgres):
+    def create():
+        name = f"test_{secrets.token_hex(4)}"
+        with psycopg.connect(f"{postgres}/postgres", autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {name}")
+        return f"{postgres}/{name}"
+
+    return create
+
+
+@pytest.fixture(scope="session")
+def new_bucket(tmp_path_factory):
+    with processes.minio_server(tmp_path_factory.mktemp("minio")) as variables:
+        yield lambda: variables | {"PAPRIKA_S3_BUCKET": f"test-{secrets.token_hex(4)}"}

@@ -1,0 +1,131 @@
+"""Whatever dies in the middle, each job is captured and published exactly once, and nothing is left behind."""
+
+import threading
+from contextlib import suppress
+
+import psutil
+import pytest
+import redis
+
+from tests.support.hub import eventually
+from tests.support.processes import is_running
+
+
+class Workload:
+    """Jobs that cannot finish before `release`, from the point `held_from` on, so that a fault hits running ones."""
+
+    def __init__(self, fleet, web, count, held_from, lanes):
+        self.fleet, self.released = fleet, threading.Event()
+        self.sites = [web.site() for _ in range(count)]
+        for number, site in enumerate(self.sites):
+            wait = self.released.wait if number >= held_from else lambda _: None
+            gate = site.route("gate", lambda request, wait=wait: (wait(120), request.send_json([])))
+            site.page(f"<img src={site.image()}><script>fetch('{gate}')</script>")
+        self.jobs = fleet.hub.submit_many([site.url() for site in self.sites], wait_seconds=120, max_wait_seconds=120)
+        eventually(lambda: sum(site.hits("gate") for site in self.sites[held_from:]) == lanes)
+        eventually(lambda: fleet.hub.json("/jobs", status="completed")["total"] == held_from)
+
+    def assert_published_once(self, repeated):
+        self.released.set()
+        for site, job in zip(self.sites, self.jobs, strict=True):
+            self.fleet.hub.finish(job).assert_complete(site)
+        assert sum(site.hits("") for site in self.sites) == len(self.sites) + repeated
+        published = sorted(key for (key,) in self.fleet.query("SELECT archive_key FROM captures"))
+        assert len(published) == len(self.jobs)
+        eventually(lambda: self.fleet.objects() == published)
+
+
+def test_a_killed_worker(fleet, web):
+    doomed, _ = fleet.worker(), fleet.worker()
+    work = Workload(fleet, web, 100, held_from=40, lanes=4)
+    processes = doomed.descendants()
+    doomed.process.kill()
+    work.assert_published_once(repeated=2)
+    doomed.assert_left_nothing(processes)
+    eventually(lambda: fleet.hub.json("/health")["workers"] == 1)
+
+
+def test_a_worker_killed_with_all_its_children_is_cleaned_up_by_the_next(fleet):
+    doomed = fleet.worker()
+    processes = [doomed.process, *doomed.descendants()]
+    for signal in ("suspend", "kill"):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess):
+                getattr(process, signal)()
+    assert list(doomed.tmp.iterdir())
+    fleet.worker(TMPDIR=doomed.tmp).stop()
+    doomed.assert_left_nothing(processes)
+
+
+@pytest.mark.parametrize("fault", ["killed", "frozen", "renderers killed"])
+def test_lost_browsers(fleet, web, fault):
+    worker = fleet.worker()
+    work = Workload(fleet, web, 20, held_from=5, lanes=2)
+    victims = worker.descendants("--type=renderer") if fault == "renderers killed" else worker.browsers()
+    for victim in victims:
+        with suppress(psutil.NoSuchProcess):
+            victim.suspend() if fault == "frozen" else victim.kill()
+    work.assert_published_once(repeated=2)
+    assert not any(map(is_running, victims))
+    processes = worker.descendants()
+    assert worker.stop() == 0
+    worker.assert_left_nothing(processes)
+
+
+@pytest.mark.parametrize("fault", ["emptied", "restarted"])
+def test_redis_losing_everything(fleet, web, fault):
+    fleet.worker()
+    work = Workload(fleet, web, 30, held_from=5, lanes=2)
+    if fault == "emptied":
+        redis.Redis(port=fleet.redis_port).flushall()
+    else:
+        fleet.redis.kill()
+        fleet.redis.wait()
+        assert fleet.hub.json("/health")["status"] == "degraded"
+        work.sites.append(late := web.site())
+        work.jobs.append(fleet.hub.submit(late.page("submitted while Redis was away")))
+        fleet.start_redis()
+    work.assert_published_once(repeated=0)
+
+
+def test_a_frozen_worker_that_wakes_up_is_fenced(fleet, web):
+    sleeper = fleet.worker()
+    work = Workload(fleet, web, 2, held_from=0, lanes=2)
+    sleeper.process.suspend()
+    try:
+        fleet.worker()
+        work.released.set()
+        winners = {fleet.hub.finish(job).job["worker_id"] for job in work.jobs}
+    finally:
+        sleeper.process.resume()
+    eventually(lambda: sleeper.output.count("no longer ours") == 2)
+    work.assert_published_once(repeated=2)
+    assert {job["worker_id"] for job in fleet.hub.json("/jobs")["jobs"]} == winners
+
+
+def test_a_stopped_worker_hands_its_jobs_back(fleet, web):
+    worker = fleet.worker()
+    work = Workload(fleet, web, 4, held_from=0, lanes=2)
+    processes = worker.descendants()
+    assert worker.stop() == 0
+    assert fleet.query("SELECT DISTINCT status, losses FROM jobs") == [("queued", 0)]
+    worker.assert_left_nothing(processes)
+    fleet.worker()
+    work.assert_published_once(repeated=2)
+
+
+def test_a_hub_restart_disturbs_no_job(fleet, web):
+    fleet.worker()
+    work = Workload(fleet, web, 4, held_from=0, lanes=2)
+    assert fleet.hub_process.stop() == 0
+    fleet.start_hub()
+    work.assert_published_once(repeated=0)
+
+
+def test_a_page_that_always_brings_its_browser_down_is_given_up(fleet, site):
+    fleet.worker(lanes=1, PAPRIKA_MAX_BROWSER_MB=500)
+    hog = site.page("<script>const hoard = new Uint8Array(6e8).fill(1); for (;;);</script>", "hog")
+    capture = fleet.hub.capture(hog)
+    assert (capture.job["status"], capture.outcome) == ("failed", "failed")
+    assert "PAPRIKA_MAX_BROWSER_MB" in capture.job["error"]
+    assert fleet.hub.capture(site.page("fine")).outcome == "complete"
