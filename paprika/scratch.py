@@ -2,10 +2,10 @@
 
 import fcntl
 import os
+import secrets
 import shutil
 import subprocess
 import tempfile
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,7 +18,7 @@ JANITOR = """
 trap '' HUP INT TERM
 while read -r line; do groups=$line; done
 for group in $groups; do kill -KILL "-$group"; done
-rm -rf "$1" || { sleep 1; rm -rf "$1"; }
+command -p rm -rf "$1" || { sleep 1; command -p rm -rf "$1"; }
 """
 
 
@@ -26,14 +26,16 @@ class Scratch:
     """A private folder and the processes that work in it, both removed by a janitor process."""
 
     def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix=PREFIX))
-        self._lock = os.open(self.path, os.O_RDONLY)
+        # It takes the name that `sweep` looks for only once it is locked.
+        unlocked = Path(tempfile.mkdtemp())
+        self._lock = os.open(unlocked, os.O_RDONLY)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
+        self.path = unlocked.rename(unlocked.with_name(PREFIX + secrets.token_hex(6)))
         # The same folder by a name that fits in a socket address, however long TMPDIR is.
         self.short_path = Path(f"/proc/{os.getpid()}/fd/{self._lock}")
         self._children: list[subprocess.Popen[bytes]] = []
         self._janitor = subprocess.Popen(
-            ["sh", "-c", JANITOR, "paprika-janitor", self.path],
+            ["/bin/sh", "-c", JANITOR, "paprika-janitor", self.path],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -64,9 +66,7 @@ def sweep() -> None:
         with suppress(OSError):  # in use, someone else's, or just removed
             folder = os.open(path, os.O_RDONLY | os.O_NOFOLLOW)
             try:
-                status = os.fstat(folder)
-                # A new folder is not locked in its first moment.
-                if status.st_uid == os.geteuid() and status.st_mtime < time.time() - 2:
+                if os.fstat(folder).st_uid == os.geteuid():
                     fcntl.flock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB)
                     shutil.rmtree(path)
             finally:

@@ -1,6 +1,5 @@
 import secrets
 
-import psycopg
 import pytest
 from hypothesis import settings
 
@@ -33,13 +32,7 @@ def postgres():
 
 @pytest.fixture(scope="session")
 def new_database(postgres):
-    def create():
-        name = f"test_{secrets.token_hex(4)}"
-        with psycopg.connect(f"{postgres}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return f"{postgres}/{name}"
-
-    return create
+    return lambda: processes.create_database(postgres)
 
 
 @pytest.fixture(scope="session")

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, NoReturn, TypeVar, cast
 
 import flask_smorest
 from flask import Request, jsonify
@@ -21,7 +21,7 @@ class InvalidFields(InvalidInput):
         self.errors = errors
 
 
-class Parser(FlaskParser):  # type: ignore[misc]
+class Parser(FlaskParser):
     DEFAULT_UNKNOWN_BY_LOCATION = {"json": RAISE, "query": RAISE}  # noqa: RUF012
 
     def load_json(self, request: Request, schema: Schema) -> object:
@@ -34,7 +34,7 @@ class Parser(FlaskParser):  # type: ignore[misc]
             raise InvalidInput("the body must be a JSON object")
         return body
 
-    def handle_error(self, error: ValidationError, *_: object, **__: object) -> None:
+    def handle_error(self, error: ValidationError, *_: Any, **__: Any) -> NoReturn:
         (by_field,) = error.messages_dict.values()
         raise InvalidFields(dict(list(_flatten(by_field, "").items())[:100]))
 

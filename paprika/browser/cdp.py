@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from pybase64 import b64decode
 from pyppeteer.connection import Connection
 from pyppeteer.errors import NetworkError
 
@@ -123,3 +124,9 @@ def _refusal(head: bytes, tail: bytes) -> str:
     return json.dumps(
         {"id": int(call[1]), "sessionId": session and session[1].decode(), "error": {"message": TOO_LARGE}}
     )
+
+
+def bytes_of(reply: Json, key: str) -> bytes:
+    """A body or a piece of a stream. Chromium sends it as text only when it is valid UTF-8."""
+    text: str = reply[key]
+    return b64decode(text) if reply.get("base64Encoded") else text.encode()

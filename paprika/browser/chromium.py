@@ -144,5 +144,5 @@ def _spawn(executable: str, scratch: Scratch, pipe: socket.socket) -> int:
     env |= {name: os.environ[name] for name in ("PATH", "HOME", "LANG", "TZ", "LD_LIBRARY_PATH") if name in os.environ}
     env |= {"TMPDIR": str(scratch.short_path), "XDG_CONFIG_HOME": str(scratch.path)}
     with (scratch.path / "stderr").open("wb") as stderr:
-        command = ["sh", "-c", LAUNCHER, "sh", executable, *flags]
+        command = ["/bin/sh", "-c", LAUNCHER, "sh", executable, *flags]
         return scratch.spawn(command, stdin=pipe, stdout=subprocess.DEVNULL, stderr=stderr, env=env).pid

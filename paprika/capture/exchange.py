@@ -16,6 +16,7 @@ PAGE_TYPES = ("", "text/html", "application/xhtml+xml", "image/svg+xml", "text/x
 STREAM_TYPES = re.compile(r"event-stream|nd-?json|jsonl|json-seq|stream\+json|x-mixed-replace|grpc|connect\+")
 # Chromium hands over bodies decoded, so these no longer describe what we hold.
 WIRE_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
+BROKE_OFF = "ERR_CONNECTION_CLOSED"  # where Chromium names no error of its own
 SCRIPT_REQUESTS = ("XHR", "Fetch", "EventSource")
 
 
@@ -108,6 +109,18 @@ class Exchange:
     def is_full_copy(self) -> bool:
         """Whether the body is the whole resource at this URL."""
         return self.whole and self.method == "GET" and self.status in (200, 203)
+
+    def headers_without(self, *names: str) -> list[dict[str, str]]:
+        """The response's headers, in the form in which Chromium takes them back."""
+        return [{"name": name, "value": value} for name, value in self.headers if name.lower() not in names]
+
+    def conclude(self) -> None:
+        """The body has ended. It is whole unless something says otherwise."""
+        assert self.body
+        cut_by_us = self.body.over_limit or (self.overdue and self.size is None)
+        self.whole = not cut_by_us and self.size in (None, self.body.size)
+        if self.whole and self.span == (0, self.body.size):
+            self.present_as_whole()
 
     def present_as_whole(self) -> None:
         """Restate a partial response, whose body has turned out or been made to be the whole file, as a plain one."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from pybase64 import b64decode
 
+from paprika.browser.cdp import bytes_of
 from paprika.browser.chromium import HEIGHT, WIDTH
 from paprika.browser.tab import Tab
 from paprika.capture.spool import CHUNK_BYTES, Body, Spool
@@ -41,7 +42,7 @@ async def _pdf(tab: Tab, spool: Spool) -> Body:
     body = Body(spool)
     while True:
         reply = await tab.page.call("IO.read", handle=stream, size=CHUNK_BYTES)
-        body.write(b64decode(reply["data"]) if reply.get("base64Encoded") else reply["data"].encode())
+        body.write(bytes_of(reply, "data"))
         if reply["eof"]:
             return body
 

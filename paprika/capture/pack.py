@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from paprika.capture.archive.cdxj import index_line
-from paprika.capture.archive.extent import Extent
+from paprika.capture.archive.extent import FILES_PATH, RECEIPT_PATH, Extent
 from paprika.capture.archive.wacz import SOFTWARE, WARC_NAME, WaczWriter, as_json
 from paprika.capture.archive.warc import Record, timestamp
 from paprika.capture.formats import PageFile
@@ -79,8 +79,8 @@ def pack(file: IO[bytes], recording: Recording, resources: list[Resource], recei
     wacz.add(
         "pages/pages.jsonl", as_json({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}) + as_json(page)
     )
-    wacz.add("receipt.json", as_json(receipt))
-    wacz.add("files.json", as_json([vars(each) for each in files]))
+    wacz.add(RECEIPT_PATH, as_json(receipt))
+    wacz.add(FILES_PATH, as_json([vars(each) for each in files]))
     options = dataclasses.asdict(recording.options)
     wacz.close(
         title=title, mainPageUrl=page["url"], mainPageDate=page["ts"], browser=recording.browser, options=options

@@ -13,22 +13,21 @@ import dataclasses
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from pybase64 import b64decode, b64encode
 
-from paprika.browser.cdp import TOO_LARGE, CdpError, Json, Session
+from paprika.browser.cdp import TOO_LARGE, CdpError, Json, Session, bytes_of
 from paprika.browser.tab import Tab
-from paprika.capture.exchange import SCRIPT_REQUESTS, WIRE_HEADERS, Exchange, Stage
+from paprika.capture.downloads import Downloads
+from paprika.capture.exchange import BROKE_OFF, SCRIPT_REQUESTS, WIRE_HEADERS, Exchange, Stage
 from paprika.capture.spool import CHUNK_BYTES, Body, Spool
 from paprika.capture.traffic import Traffic
-from paprika.urls import is_http, without_fragment
+from paprika.urls import is_http
 
 ONE_PIECE_BYTES = 8 << 20
 UNTELLING_TYPES = ("", "text/plain", "application/octet-stream")
 RENDERER_SECONDS = 2.0  # a renderer blocked in a synchronous request would never answer
-BROKE_OFF = "ERR_CONNECTION_CLOSED"
 FRAMING_BYTES = 40  # on the wire, for a body that is empty
 
 
@@ -39,30 +38,26 @@ class Recorder:
         self._tab, self._traffic, self._spool = tab, traffic, spool
         self._browser = tab.browser.session
         self._tasks: set[asyncio.Task[None]] = set()
-        self._downloads: dict[str, Exchange] = {}
+        self._downloads = Downloads(tab, traffic, spool)
         self._header_bytes: dict[str, int] = {}
         tab.on("Fetch.requestPaused", lambda _, event: self._spawn(self._paused(event)))
         tab.on("Network.responseReceived", self._stream_began)
         tab.on("Network.dataReceived", self._stream_data)
         tab.on("Network.loadingFinished", self._stream_finished)
-        tab.on("Browser.downloadWillBegin", self._download_began)
-        tab.on("Browser.downloadProgress", self._download_progressed)
 
     async def start(self) -> None:
         await self._browser.call("Fetch.enable", patterns=[{"requestStage": "Response"}], handleAuthRequests=True)
 
     async def stop(self) -> None:
-        """Record nothing more, and keep what has arrived of unfinished downloads."""
+        """Record nothing more."""
         self._tab.stop_listening()
-        for guid in list(self._downloads):
-            self._spawn(self._keep_download(guid, self._tab.browser.downloads / f"{guid}.crdownload", whole=False))
-        copying = [task for task in self._tasks if task.get_name() == "copy"]
-        for task in self._tasks.difference(copying):
+        for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        await self._downloads.stop()
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
-        task = asyncio.create_task(work, name="copy" if work.__name__ == "_keep_download" else None)
+        task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._task_done)
 
@@ -74,7 +69,7 @@ class Recorder:
     async def _paused(self, event: Json) -> None:
         pause, request = event["requestId"], event["request"]
         if is_http(request["url"]):
-            exchange = self._traffic.begin(event.get("networkId", pause), request["url"], event["resourceType"])
+            exchange = self._traffic.begin(event.get("networkId") or pause, request["url"], event["resourceType"])
             if "responseErrorReason" in event:
                 self._note_failure(exchange, event["responseErrorReason"])
             elif await self._answered(exchange, event):
@@ -123,7 +118,7 @@ class Recorder:
             await self._take(exchange, pause)
             return True
         elif exchange.kind == "Document" and exchange.is_file and unbounded and exchange.status == 200:
-            await self._download(exchange, pause)
+            await self._downloads.start(exchange, pause)
             return True
         elif exchange.kind == "Media" and unbounded:
             pass
@@ -143,7 +138,7 @@ class Recorder:
             "Fetch.fulfillRequest",
             requestId=pause,
             responseCode=exchange.status,
-            responseHeaders=_headers_without(exchange, *WIRE_HEADERS),
+            responseHeaders=exchange.headers_without(*WIRE_HEADERS),
             body=b64encode(body.read()).decode(),
         )
 
@@ -156,8 +151,8 @@ class Recorder:
                 raise
             exchange.body = None
         else:
-            exchange.body = self._spool.keep(_bytes_of(reply, "body"))
-            _conclude(exchange)
+            exchange.body = self._spool.keep(bytes_of(reply, "body"))
+            exchange.conclude()
 
     async def _take(self, exchange: Exchange, pause: str) -> None:
         """Read a body that no page needs."""
@@ -166,10 +161,10 @@ class Recorder:
             stream = (await self._browser.call("Fetch.takeResponseBodyAsStream", requestId=pause))["stream"]
             while not body.over_limit:
                 reply = await self._browser.call("IO.read", handle=stream, size=CHUNK_BYTES)
-                body.write(_bytes_of(reply, "data"))
+                body.write(bytes_of(reply, "data"))
                 exchange.heard, exchange.progress_bytes = time.monotonic(), body.size
                 if reply["eof"]:
-                    _conclude(exchange)
+                    exchange.conclude()
                     break
             self._browser.tell("IO.close", handle=stream)
         finally:
@@ -206,7 +201,7 @@ class Recorder:
                 exchange.open_ended = False
                 self._traffic.give_up([exchange])
             elif exchange.body.size == exchange.size:
-                _conclude(exchange)
+                exchange.conclude()
                 self._traffic.delivered(exchange)
 
     def _stream_finished(self, _: Session, event: Json) -> None:
@@ -216,58 +211,10 @@ class Recorder:
             if exchange.body.size < exchange.progress_bytes or (not exchange.body.size and on_wire > FRAMING_BYTES):
                 exchange.body = exchange.body if exchange.body.over_limit else None
             else:
-                _conclude(exchange)
+                exchange.conclude()
             exchange.open_ended = False
             self._traffic.delivered(exchange)
             self._traffic.end(exchange)
-
-    async def _download(self, exchange: Exchange, pause: str) -> None:
-        exchange.stage = Stage.DOWNLOADING
-        headers = _headers_without(exchange, "content-disposition")
-        headers.append({"name": "Content-Disposition", "value": "attachment"})
-        await self._browser.call("Fetch.continueResponse", requestId=pause, responseCode=200, responseHeaders=headers)
-
-    def _download_began(self, _: Session, event: Json) -> None:
-        url = without_fragment(event["url"])
-        for exchange in self._traffic.in_flight:
-            if exchange.stage is Stage.DOWNLOADING and exchange.url == url and exchange not in self._downloads.values():
-                self._downloads[event["guid"]] = exchange
-                return
-        self._tab.cancel_download(event["guid"])  # its body has been read already, or was made by the page
-
-    def _download_progressed(self, _: Session, event: Json) -> None:
-        guid = event["guid"]
-        if not (exchange := self._downloads.get(guid)):
-            return
-        if event["receivedBytes"] > exchange.progress_bytes:
-            exchange.heard, exchange.progress_bytes = time.monotonic(), event["receivedBytes"]
-        path = self._tab.browser.downloads / guid
-        if event["state"] == "completed":
-            self._spawn(self._keep_download(guid, path, whole=True))
-        elif event["state"] == "canceled":
-            exchange.error = BROKE_OFF
-            self._traffic.end(self._downloads.pop(guid))
-        elif exchange.progress_bytes > self._spool.max_body_bytes:
-            self._spawn(self._keep_download(guid, path.with_suffix(".crdownload"), whole=False))
-
-    async def _keep_download(self, guid: str, path: Path, whole: bool) -> None:
-        if not (exchange := self._downloads.pop(guid, None)):
-            return
-        body = Body(self._spool)
-
-        def copy() -> None:
-            with path.open("rb") as file:
-                while not body.over_limit and (chunk := file.read(CHUNK_BYTES)):
-                    body.write(chunk)
-                    exchange.heard = time.monotonic()
-
-        with suppress(FileNotFoundError):
-            await asyncio.to_thread(copy)
-            exchange.body = body
-            if whole:
-                _conclude(exchange)
-        self._tab.cancel_download(guid)
-        self._traffic.end(exchange)
 
 
 def _describe(exchange: Exchange, event: Json) -> None:
@@ -281,25 +228,5 @@ def _describe(exchange: Exchange, event: Json) -> None:
     exchange.overdue = False  # late, but here
 
 
-def _headers_without(exchange: Exchange, *names: str) -> list[Json]:
-    return [{"name": name, "value": value} for name, value in exchange.headers if name.lower() not in names]
-
-
 def _may_be_endless(exchange: Exchange) -> bool:
     return exchange.kind in SCRIPT_REQUESTS and exchange.length is None and exchange.mime in UNTELLING_TYPES
-
-
-def _conclude(exchange: Exchange) -> None:
-    """The body has ended. It is whole unless something says otherwise."""
-    body = exchange.body
-    assert body
-    cut = exchange.overdue and exchange.size is None  # by us
-    exchange.whole = not (body.over_limit or cut) and exchange.size in (None, body.size)
-    if exchange.whole and exchange.span == (0, body.size):
-        exchange.present_as_whole()
-
-
-def _bytes_of(reply: Json, key: str) -> bytes:
-    # Chromium sends text only when the bytes are valid UTF-8.
-    text: str = reply[key]
-    return b64decode(text) if reply.get("base64Encoded") else text.encode()

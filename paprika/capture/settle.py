@@ -1,7 +1,6 @@
 """Drives a loaded page until it has nothing left to do. What one document does is in `browser/scripts/frame.js`."""
 
 import asyncio
-import itertools
 import time
 from contextlib import suppress
 
@@ -58,12 +57,13 @@ class Settler:
 
     async def _finish(self, realm: Realm) -> bool:
         """Step one realm until it is idle. True if it had anything to do."""
-        for steps in itertools.count():
+        was_busy = False
+        while True:
             began = time.monotonic()
             if not await self._step(realm):
-                break
+                return was_busy
+            was_busy = True
             await self.quiet(heartbeats_since=began)
-        return steps > 0
 
     async def _step(self, realm: Realm) -> bool:
         if realm not in self._tab.realms or realm in self.unresponsive:

@@ -24,7 +24,7 @@ class HubClient:
         self._url = url
         self._has_answered = False
         # Loading the CA bundle is slow, and plain HTTP has no use for it.
-        transport = httpx.HTTPTransport(uds=socket and str(socket), verify=url.startswith("https:"))
+        transport = httpx.HTTPTransport(uds=str(socket) if socket else None, verify=url.startswith("https:"))
         self._http = httpx.Client(base_url=url, transport=transport, timeout=httpx.Timeout(90, connect=5))
 
     def health(self) -> Json:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from paprika.capture.archive.extent import Extent
+from paprika.capture.archive.extent import FILES_PATH, RECEIPT_PATH, Extent
 from paprika.capture.names import Names, safe_stem
 from paprika.cli.hub_client import HubClient
 from paprika.errors import InvalidInput, NotFound
@@ -59,8 +59,8 @@ class PageFolders:
 
 def _unpack(folder: Path) -> dict[str, Any]:
     with (folder / "archive.wacz").open("rb") as file, zipfile.ZipFile(file) as archive:
-        receipt: dict[str, Any] = json.loads(archive.read("receipt.json"))
-        entries = json.loads(archive.read("files.json"))
+        receipt: dict[str, Any] = json.loads(archive.read(RECEIPT_PATH))
+        entries = json.loads(archive.read(FILES_PATH))
 
         def read_range(offset: int, length: int) -> Iterator[bytes]:
             for start in range(offset, offset + length, CHUNK_BYTES):

@@ -77,7 +77,7 @@ def read_list(data: bytes, name: str, found: UrlList) -> None:
         for number, cell in _column(text, *table) if table else _lines(text):
             found.add(cell, f"{name}, line {number}", spaces_allowed=bool(table))
     except csv.Error as error:
-        raise InvalidInput(f"{name} cannot be read as CSV, perhaps for an unclosed quote: {error}") from None
+        raise InvalidInput(f"{name} cannot be read as CSV: {error}") from None
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:
@@ -89,7 +89,11 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
 
 
 def _column(text: str, delimiter: str, column: int, after_line: int) -> Iterator[tuple[int, str]]:
-    for number, cells in _rows(text, delimiter):
+    # An extra line at the end comes back as a row of its own, unless an open quote swallows it.
+    *rows, (last_number, last_cells) = _rows(f"{text}\nend", delimiter)
+    if last_cells != ["end"]:
+        raise csv.Error(f"a quote on line {last_number} is never closed")
+    for number, cells in rows:
         if number > after_line:
             yield number, cells[column] if column < len(cells) else ""
 

@@ -36,8 +36,9 @@ class LiveLog:
 
     def write(self, job_id: str, text: str) -> None:
         with suppress(RedisError), self._redis.pipeline(transaction=False) as pipe:
-            key = _key(job_id)
-            pipe.rpush(key, json.dumps(stamped(text))).expire(key, LOG_SECONDS).publish(LOGGED, job_id)
+            pipe.rpush(_key(job_id), json.dumps(stamped(text)))
+            pipe.expire(_key(job_id), LOG_SECONDS)
+            pipe.publish(LOGGED, job_id)
             pipe.execute()
 
     def read(self, job_id: str, since: int = 0) -> list[Line]:
@@ -48,7 +49,8 @@ class LiveLog:
     def close(self, job_id: str) -> None:
         """The job has ended, and its row now holds the log."""
         with suppress(RedisError), self._redis.pipeline(transaction=False) as pipe:
-            pipe.delete(_key(job_id)).publish(ENDED, job_id)
+            pipe.delete(_key(job_id))
+            pipe.publish(ENDED, job_id)
             pipe.execute()
 
 

@@ -34,7 +34,12 @@ class Results:
         return self._column(job, Capture.receipt) or failed_receipt(job.url, job.error or "the job was cancelled")
 
     def details(self, job: Job) -> dict[str, Any]:
-        nothing = {"visited_urls": [], "iframe_srcs": [], "video_urls_seen": [], "video_detection": None}
+        nothing: dict[str, Any] = {
+            "visited_urls": [],
+            "iframe_srcs": [],
+            "video_urls_seen": [],
+            "video_detection": None,
+        }
         return self._column(job, Capture.details) or nothing
 
     def files(self, job: Job) -> list[File]:
@@ -68,7 +73,7 @@ class Results:
     def _column(self, job: Job, column: InstrumentedAttribute[dict[str, Any]]) -> dict[str, Any] | None:
         _require_ended(job)
         with self._db.transaction() as session:
-            return session.scalar(select(column).filter_by(job_id=job.id))
+            return session.scalars(select(column).filter_by(job_id=job.id)).first()
 
 
 def _require_ended(job: Job) -> None:

@@ -5,7 +5,7 @@ Redis loses or repeats, only that there are enough, and the reaper sees to that.
 """
 
 import logging
-from typing import Any, cast
+from typing import Any
 
 from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
@@ -31,6 +31,6 @@ class Tickets:
             log.warning("jobs will wait until Redis is back: %s", error)
 
     def top_up(self, waiting_jobs: int) -> None:
-        in_redis = cast(int, self._redis.llen(self._celery.conf.task_default_queue))
+        in_redis = self._redis.llen(self._celery.conf.task_default_queue)
         if (short := min(waiting_jobs, MAX_WAITING) - in_redis) > 0:
             self.issue(short)

@@ -50,6 +50,8 @@ class Stack:
         self._stopping.set()
         if self._supervisor.is_alive():
             self._supervisor.join()
+        else:
+            names = ("worker",)  # a hub that has not started has nothing to finish
         processes = [self._processes[name] for name in names if name in self._processes]
         for process in processes:
             process.terminate()

@@ -40,6 +40,7 @@ def run_worker(settings: Settings, on_ready: Callable[[], None]) -> None:
 
         configure_logging(settings.log_level)
         stack.callback(browsers.exception)  # no closing a browser that is still starting
+        scratch.sweep()
         backends = Backends.connect(settings)
         browsers.result()
 
@@ -67,6 +68,5 @@ def _beat(runner: "Runner", workers: "Workers", stopped: threading.Event) -> Non
             runner.renew_leases()
             if beat % BEATS_PER_REPORT == 0:
                 workers.report(runner.worker_id, runner.settings.lanes)
-                threading.Thread(target=scratch.sweep, daemon=True).start()
         except Exception as error:  # it must outlast any outage
             log.warning("the heartbeat failed: %s", error)

@@ -205,7 +205,8 @@ def test_an_attachment_keeps_its_name_but_not_its_path(hub, site):
 def test_a_download_that_the_page_starts(hub, site):
     url = site.file("a.zip", noise(12), "application/zip")
     link = site.file("b.zip", noise(1), "application/zip")
-    page = f"<h1>Thanks</h1><a id=a download href={link}></a><script>a.click(); setTimeout(() => location = '{url}', 3000)</script>"
+    page = f"""<h1>Thanks</h1><a id=a download href={link}></a>
+        <script>a.click(); setTimeout(() => location = '{url}', 3000)</script>"""
     capture = hub.capture(site.page(page))
     capture.assert_complete(site)
     assert "Thanks" in capture.html

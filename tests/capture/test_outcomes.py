@@ -55,7 +55,8 @@ def test_redirect_to_a_login_page(hub, site):
 def test_the_sites_own_errors_are_listed_without_blame(hub, site):
     broken = site.file("api", "oops", "text/plain", 500)
     foreign = site.file("foreign", "{}", "application/json", host=THIRD_PARTY)
-    page = f"<img src=absent.png><img src={site.image(expect=False, host=THIRD_PARTY)}><script>fetch('{broken}'); fetch('{foreign}')</script>"
+    page = f"""<img src=absent.png><img src={site.image(expect=False, host=THIRD_PARTY)}>
+        <script>fetch('{broken}'); fetch('{foreign}')</script>"""
     capture = hub.capture(site.page(page, headers={"Content-Security-Policy": "img-src 'self'"}))
     capture.assert_complete(site)
     assert [capture.resource(url)["outcome"] for url in (site.url("absent.png"), broken)] == ["http_error"] * 2

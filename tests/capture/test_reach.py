@@ -41,7 +41,8 @@ def test_scroller_in_a_closed_shadow_root(hub, site):
         root.innerHTML = "<div style='height:300px;overflow:auto'><a href=/inside>in the shadow</a>{TALL}</div>";
         const box = root.firstChild;
         box.onscroll = () => {{
-          if (rest.length && box.scrollTop + 310 > box.scrollHeight) box.innerHTML += `<img height=900 src=${{rest.pop()}}>`;
+          if (rest.length && box.scrollTop + 310 > box.scrollHeight)
+            box.innerHTML += `<img height=900 src=${{rest.pop()}}>`;
         }}</script>""")
     )
     capture.assert_complete(site)
@@ -147,7 +148,8 @@ def test_every_address_of_an_image(hub, site):
     css = f"div{{height:9px;background:image-set(url({site.image()}) 1x, '{site.image()}' 2x type('image/png'))}}"
     page = f"""<link rel=stylesheet href={site.file("a.css", css, "text/css")}><div></div>
         <img src={site.image()} srcset="{site.image("w_1,h_2.png")} 100w,{site.image()} 4000w" sizes=100px>
-        <picture><source media="(max-width:9px)" srcset="{site.image()}, {site.image()} 2x"><img src={site.image()}></picture>
+        <picture><source media="(max-width:9px)" srcset="{site.image()}, {site.image()} 2x">
+        <img src={site.image()}></picture>
         <img data-src={site.image()}>
         <p style='background:image-set("{site.image()}" 1x, "{site.image()}" 3x)'>text"""
     hub.capture(site.page(page)).assert_complete(site)

@@ -14,7 +14,8 @@ def test_every_way_to_a_forbidden_address_is_refused(hub, site, web):
     socket_url = target.replace("http:", "ws:")
     page = f"""<img src={target}><img src={redirect}><iframe src={target}?frame></iframe>
         <link rel=preconnect href={target}><link rel=prefetch href={target}?prefetch>
-        <script>new Worker('{worker}'); new WebSocket('{socket_url}'); navigator.sendBeacon('{target}?beacon')</script>"""
+        <script>new Worker('{worker}'); new WebSocket('{socket_url}');
+        navigator.sendBeacon('{target}?beacon')</script>"""
     capture = hub.capture(site.page(page))
     assert capture.outcome == "partial"
     for url in (target, f"{target}?redirect", f"{target}?frame", f"{target}?worker", socket_url):
@@ -55,7 +56,8 @@ def test_local_files_stay_local(hub, site, tmp_path):
 def test_the_next_job_sees_nothing_of_the_last(hub, site):
     cached = site.image(headers={"Cache-Control": "max-age=3600"})
     page = site.page(f"""<img src={cached}><script>(async () => {{
-        const found = [document.cookie, localStorage.mark, window.name, ...await indexedDB.databases(), ...await caches.keys()];
+        const found = [document.cookie, localStorage.mark, window.name,
+            ...await indexedDB.databases(), ...await caches.keys()];
         document.title = `found ${{found.filter(Boolean).length}}`;
         document.cookie = 'mark=1; max-age=999'; localStorage.mark = window.name = 'mark';
         indexedDB.open('mark'); await caches.open('mark');

@@ -104,7 +104,8 @@ def test_workers(hub, site):
 def test_clocks_animations_and_heartbeats_do_not_hold_the_page(hub, site):
     beat = site.route("beat", lambda request: (request.pause(0.1), request.send_json({"at": time.time()})))
     spinning = site.file("spin.js", "for (;;);", "text/javascript")
-    page = f"""<p id=clock></p><p id=ticker></p><style>@keyframes k{{to{{rotate:1turn}}}} p{{animation:k 1s infinite}}</style>
+    page = f"""<p id=clock></p><p id=ticker></p>
+        <style>@keyframes k{{to{{rotate:1turn}}}} p{{animation:k 1s infinite}}</style>
         <script>setInterval(() => clock.textContent = new Date(), 100);
         (function frame(at) {{ ticker.style.marginLeft = at % 99 + 'px'; requestAnimationFrame(frame) }})(0);
         setInterval(() => fetch('{beat}?' + Math.random()), 40);
@@ -142,7 +143,8 @@ def test_open_streams_are_heard_and_listed(hub, site, mime, script):
 def test_beacons_and_abandoned_requests_are_listed_without_blame(hub, site):
     pixel, beacon, dropped = (site.route(name, lambda request: request.hang(), THIRD_PARTY) for name in "abc")
     page = f"""<img src={pixel} width=1 height=1><script>navigator.sendBeacon('{beacon}', 'x');
-        const stop = new AbortController(); fetch('{dropped}', {{signal: stop.signal}}); setTimeout(() => stop.abort(), 200)</script>"""
+        const stop = new AbortController(); fetch('{dropped}', {{signal: stop.signal}});
+        setTimeout(() => stop.abort(), 200)</script>"""
     capture = hub.capture(site.page(page))
     capture.assert_complete(site)
     assert [capture.resource(url)["outcome"] for url in (pixel, beacon, dropped)] == ["skipped"] * 3

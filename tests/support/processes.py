@@ -2,7 +2,9 @@
 
 import os
 import re
+import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -12,6 +14,7 @@ from pathlib import Path
 
 import httpx
 import psutil
+import psycopg
 import redis
 
 from tests.support.hub import Hub, eventually
@@ -39,10 +42,10 @@ def environment(**variables):
     return inherited | {name: str(value) for name, value in variables.items()}
 
 
-def paprika(*arguments, cwd=None, stdin=None, **variables):
+def paprika(*arguments, cwd=None, stdin=None, timeout=180, **variables):
     command = [PAPRIKA, *map(str, arguments)]
     return subprocess.run(
-        command, cwd=cwd, input=stdin, env=environment(**variables), capture_output=True, text=True, timeout=180
+        command, cwd=cwd, input=stdin, env=environment(**variables), capture_output=True, text=True, timeout=timeout
     )
 
 
@@ -68,9 +71,10 @@ class Part:
     def __enter__(self):
         return self
 
-    def __exit__(self, *_):
+    def __exit__(self, failure, *_):
         self.stop()
-        print(self.output)
+        if failure or "PYTEST_CURRENT_TEST" in os.environ:
+            print(self.output)
 
     @property
     def output(self):
@@ -84,17 +88,17 @@ class Part:
     def client(self):
         return Hub(re.search(r"is up at (\S+)", self.ready().output)[1])
 
-    def descendants(self, containing=""):
+    def descendants(self, containing="", without="\0"):
         found = []
         for process in self.process.children(recursive=True):
             with suppress(psutil.NoSuchProcess):
-                if containing in " ".join(process.cmdline()):
+                if containing in (command := " ".join(process.cmdline())) and without not in command:
                     found.append(process)
         return found
 
     def browsers(self):
         """Chromium's main processes."""
-        return [each for each in self.descendants("--user-data-dir") if each not in self.descendants("--type=")]
+        return self.descendants("--remote-debugging-pipe", without="--type=")
 
     def stop(self):
         if self.process.poll() is None:
@@ -161,4 +165,11 @@ def postgres_server():
         probe = [tool("pg_isready"), "-q", "-h", "127.0.0.1", "-p", port]
         with service(command, lambda: subprocess.run(probe).returncode == 0, **owner) as server:
             yield f"postgresql://tests@127.0.0.1:{port}"
-            server.send_signal(2)  # SIGINT does not wait for clients
+            server.send_signal(signal.SIGINT)  # which does not wait for clients
+
+
+def create_database(server_url):
+    name = f"test_{secrets.token_hex(4)}"
+    with psycopg.connect(f"{server_url}/postgres", autocommit=True) as connection:
+        connection.execute(f"CREATE DATABASE {name}")
+    return f"{server_url}/{name}"

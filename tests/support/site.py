@@ -175,6 +175,7 @@ class Site:
     def lazy_images(self, count, root="document", style=""):
         """Markup, and a script that names each picture only once it is seen."""
         markup = f"<img class=lazy width=300 height=300 style='{style}'>" * count
-        script = f"""<script>{root}.querySelectorAll('.lazy').forEach((image, n) => new IntersectionObserver((seen) => {{
+        script = f"""<script>{root}.querySelectorAll('.lazy').forEach((image, n) =>
+          new IntersectionObserver((seen) => {{
             if (seen.at(-1).isIntersecting) image.src ||= {self.images(count)}[n]; }}).observe(image))</script>"""
         return markup, script

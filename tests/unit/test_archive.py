@@ -71,7 +71,7 @@ def test_index_keys_are_those_that_pywb_looks_for():
         clean_url(f"https://{rng.choice(hosts)}/{''.join(rng.choices(pieces, k=rng.randrange(9)))}")
         for _ in range(3000)
     ]
-    code = "import sys; from pywb.utils.canonicalize import canonicalize as c; [print(c(u)) for u in sys.stdin.read().split()]"
+    code = "from pywb.utils.canonicalize import canonicalize as key; print(*map(key, open(0).read().split()))"
     python = tool("wayback").removesuffix("wayback") + "python"
     theirs = subprocess.run([python, "-c", code], input="\n".join(urls), capture_output=True, text=True, check=True)
     assert [(url, surt(url)) for url in urls] == list(zip(urls, theirs.stdout.split(), strict=True))

@@ -80,10 +80,10 @@ def body_as_query(mime: str, body: bytes) -> str:
     return "" if mime.startswith("application/json") else "__wb_post_data=" + base64.b64encode(body).decode()
 
 
-def _form_fields(mime: str, body: bytes) -> Iterator[tuple[object, object]]:
+def _form_fields(mime: str, body: bytes) -> Iterator[tuple[str, object]]:
     for part in email.message_from_bytes(f"Content-Type: {mime}\r\n\r\n".encode() + body).walk():
         if name := part.get_param("name", header="content-disposition"):
-            yield name, part.get_payload(decode=True)
+            yield str(name), part.get_payload(decode=True)
 
 
 def _json_fields(name: str, value: object, uses: Counter[str]) -> Iterator[tuple[str, str]]:

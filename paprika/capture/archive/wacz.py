@@ -61,9 +61,9 @@ class WaczWriter:
         return info
 
     def _list(self, path: str, sha256: str, size: int) -> None:
-        self._entries.append(
-            {"name": PurePosixPath(path).name, "path": path, "hash": f"sha256:{sha256}", "bytes": size}
-        )
+        # Without a type, Frictionless validators guess one from the content, and take the receipt for a manifest.
+        entry = {"name": PurePosixPath(path).name, "path": path, "type": "file"}
+        self._entries.append({**entry, "hash": f"sha256:{sha256}", "bytes": size})
 
 
 def as_json(value: object) -> bytes:

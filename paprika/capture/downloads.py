@@ -1,0 +1,81 @@
+"""Files that a frame navigates to. Chromium saves them to disk itself, and knows whether they arrived whole."""
+
+import asyncio
+import time
+from contextlib import suppress
+
+from paprika.browser.cdp import Json, Session
+from paprika.browser.tab import Tab
+from paprika.capture.exchange import BROKE_OFF, Exchange, Stage
+from paprika.capture.spool import CHUNK_BYTES, Body, Spool
+from paprika.capture.traffic import Traffic
+from paprika.urls import without_fragment
+
+
+class Downloads:
+    def __init__(self, tab: Tab, traffic: Traffic, spool: Spool) -> None:
+        self._tab, self._traffic, self._spool = tab, traffic, spool
+        self._running: dict[str, Exchange] = {}
+        self._copying: list[asyncio.Task[None]] = []
+        tab.on("Browser.downloadWillBegin", self._began)
+        tab.on("Browser.downloadProgress", self._progressed)
+
+    async def start(self, exchange: Exchange, pause: str) -> None:
+        """Turn a paused response into a download."""
+        exchange.stage = Stage.DOWNLOADING
+        headers = exchange.headers_without("content-disposition")
+        headers.append({"name": "Content-Disposition", "value": "attachment"})
+        await self._tab.browser.session.call(
+            "Fetch.continueResponse", requestId=pause, responseCode=200, responseHeaders=headers
+        )
+
+    async def stop(self) -> None:
+        """Keep what has arrived of those that are unfinished."""
+        for guid in list(self._running):
+            self._keep(guid, finished=False)
+        await asyncio.gather(*self._copying)
+
+    def _began(self, _: Session, event: Json) -> None:
+        url, known = without_fragment(event["url"]), self._running.values()
+        for exchange in [each for each in self._traffic.in_flight if each.url == url]:
+            if exchange.stage is Stage.DOWNLOADING and exchange not in known:
+                self._running[event["guid"]] = exchange
+                return
+            if exchange.stage is Stage.DELIVERED:
+                self._traffic.end(exchange)
+        self._tab.cancel_download(event["guid"])  # its body has been read already, or was made by the page
+
+    def _progressed(self, _: Session, event: Json) -> None:
+        guid = event["guid"]
+        if not (exchange := self._running.get(guid)):
+            return
+        if event["receivedBytes"] > exchange.progress_bytes:
+            exchange.heard, exchange.progress_bytes = time.monotonic(), event["receivedBytes"]
+        if event["state"] == "canceled":
+            exchange.error = BROKE_OFF
+            self._traffic.end(self._running.pop(guid))
+        elif event["state"] == "completed" or exchange.progress_bytes > self._spool.max_body_bytes:
+            self._keep(guid, finished=event["state"] == "completed")
+
+    def _keep(self, guid: str, finished: bool) -> None:
+        self._copying.append(asyncio.create_task(self._copy(self._running.pop(guid), guid, finished)))
+
+    async def _copy(self, exchange: Exchange, guid: str, finished: bool) -> None:
+        path, body = self._tab.browser.downloads / guid, Body(self._spool)
+
+        def copy(suffix: str) -> None:
+            with suppress(FileNotFoundError), path.with_suffix(suffix).open("rb") as file:
+                while not body.over_limit and (chunk := file.read(CHUNK_BYTES)):
+                    body.write(chunk)
+                    exchange.heard = time.monotonic()
+                exchange.body = body
+
+        try:
+            for suffix in (".crdownload", ""):  # it is renamed on completion, which may be any moment
+                if not exchange.body:
+                    await asyncio.to_thread(copy, suffix)
+            if finished and exchange.body:
+                exchange.conclude()
+        finally:
+            self._tab.cancel_download(guid)
+            self._traffic.end(exchange)
