@@ -4,6 +4,7 @@ import tempfile
 import time
 from contextlib import ExitStack
 from datetime import UTC, datetime
+from itertools import pairwise
 from pathlib import Path
 
 import redis
@@ -42,9 +43,7 @@ def measure(fleet: Fleet, fault: str) -> None:
         (at, attempt) for at, attempt in fleet.query("SELECT started_at, attempt FROM jobs ORDER BY 1") if at > struck
     ]
     starts = [struck, *(at for at, _ in rows)]
-    waits = [at - struck for at, attempt in rows if attempt > 1] + [
-        b - a for a, b in zip(starts, starts[1:], strict=False)
-    ]
+    waits = [at - struck for at, attempt in rows if attempt > 1] + [b - a for a, b in pairwise(starts)]
     time.sleep(1)
     assert fleet.objects() == sorted(key for (key,) in fleet.query("SELECT archive_key FROM captures"))
     workers[0].stop()

@@ -75,7 +75,7 @@ def pack(file: IO[bytes], recording: Recording, resources: list[Resource], recei
     response = recording.response if recording.response and recording.response.status else resources[0].exchange
     title = (recording.page.title if recording.page else "") or response.url
     page = {"id": str(uuid.uuid4()), "url": response.url, "ts": timestamp(response.at), "title": title}
-    wacz.add("indexes/index.cdxj", "".join(sorted(index)).encode())
+    wacz.add_index(index)
     wacz.add(
         "pages/pages.jsonl", as_json({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}) + as_json(page)
     )

@@ -1,5 +1,6 @@
 """Writes the WACZ 1.1.1 container: a ZIP file with a manifest of its entries' hashes."""
 
+import gzip
 import hashlib
 import json
 import zipfile
@@ -38,8 +39,14 @@ class WaczWriter:
             yield writer
         self._list(path, digest.hexdigest(), writer.size)
 
+    def add_index(self, lines: list[str]) -> None:
+        index = "".join(sorted(lines)).encode()
+        self.add("indexes/index.cdxj", index)
+        self.add("indexes/index.cdx.gz", gzip.compress(index, 1))  # pywb does not look for the first name
+
     def add(self, path: str, data: bytes) -> None:
-        self._zip.writestr(self._info(path), data, zipfile.ZIP_DEFLATED, 1)
+        method = zipfile.ZIP_STORED if path.endswith(".gz") else zipfile.ZIP_DEFLATED
+        self._zip.writestr(self._info(path), data, method, 1)
         self._list(path, hashlib.sha256(data).hexdigest(), len(data))
 
     def close(self, **description: Any) -> None:
