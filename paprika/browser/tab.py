@@ -27,6 +27,7 @@ def _bundle(agent: str, *names: str) -> str:
 FRAME_SCRIPT = _bundle("frameAgent", "clock.js", "work.js", "watch.js", "scroll.js", "harvest.js", "frame.js")
 WORKER_SCRIPT = _bundle("workerAgent", "clock.js", "work.js", "worker.js")
 
+ANSWER_SECONDS = 2
 SCREEN = {"width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": False}
 
 
@@ -114,10 +115,15 @@ class Tab:
             self._draws_everything = True
             await self.page.call("Emulation.setDeviceMetricsOverride", **SCREEN)
 
-    async def interrupt(self) -> None:
-        """Abort whatever script the page is running."""
+    async def break_endless_loop(self) -> None:
+        """If the page does not answer, abort the script that it is running and let it run no other."""
         with suppress(CdpError, TimeoutError):
-            await asyncio.wait_for(self.page.call("Runtime.terminateExecution"), 2)
+            try:
+                await asyncio.wait_for(self.page.call("Runtime.evaluate", expression="0"), ANSWER_SECONDS)
+            except TimeoutError:
+                # Unlike other commands, these two get through to a busy page.
+                self.page.tell("Emulation.setScriptExecutionDisabled", value=True)
+                await asyncio.wait_for(self.page.call("Runtime.terminateExecution"), ANSWER_SECONDS)
 
     def cancel_download(self, guid: str) -> None:
         self.browser.session.tell("Browser.cancelDownload", guid=guid, browserContextId=self._context_id)
@@ -165,7 +171,7 @@ class Tab:
         for name in self._handlers:
             session.on(name, partial(self._dispatch, name, session))
         # Bodies come through the Fetch domain, so the renderer need not keep copies.
-        session.tell("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0, maxPostDataSize=1)
+        session.tell("Network.enable", maxTotalBufferSize=0, maxResourceBufferSize=0, maxPostDataSize=4096)
         _auto_attach(session, "iframe", "worker")
         if kind in ("page", "iframe"):
             session.tell("Page.enable")

@@ -16,6 +16,9 @@ PAGE_TYPES = ("", "text/html", "application/xhtml+xml", "image/svg+xml", "text/x
 STREAM_TYPES = re.compile(r"event-stream|nd-?json|jsonl|json-seq|stream\+json|x-mixed-replace|grpc|connect\+")
 # Chromium hands over bodies decoded, so these no longer describe what we hold.
 WIRE_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
+MIDWAY_ERRORS = re.compile(
+    r"LENGTH_MISMATCH|CHUNKED_ENCODING|CONNECTION_(RESET|CLOSED|ABORTED)|EMPTY_RESPONSE|HTTP2_|DECODING|SSL_BAD"
+)
 BROKE_OFF = "ERR_CONNECTION_CLOSED"  # where Chromium names no error of its own
 SCRIPT_REQUESTS = ("XHR", "Fetch", "EventSource")
 
@@ -43,6 +46,7 @@ class Exchange:
     frame_id: str | None = None
     loader_id: str | None = None
     page_url: str | None = None
+    endpoint: str = ""
     scripted: bool = False
     beacon: bool = False
     heartbeat: bool = False
@@ -104,6 +108,11 @@ class Exchange:
     def is_stream(self) -> bool:
         """Whether it declares itself a stream."""
         return self.kind in ("WebSocket", "EventSource") or bool(self.length is None and STREAM_TYPES.search(self.mime))
+
+    @property
+    def broke_off(self) -> bool:
+        """Whether its connection failed midway, so that another try may succeed."""
+        return bool(self.error and MIDWAY_ERRORS.search(self.error))
 
     @property
     def is_full_copy(self) -> bool:

@@ -1,23 +1,24 @@
-"""A fetch, from the first request to the last byte: load, settle, read the page, fill the gaps, render."""
+"""A fetch, from the first request to the last byte: load, settle, read the page, render it, fill the gaps."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from paprika.browser.cdp import CdpError
 from paprika.browser.tab import Realm, Tab
-from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange, Stage
+from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange
 from paprika.capture.formats import render
+from paprika.capture.patience import Patience
 from paprika.capture.recorder import Recorder
 from paprika.capture.recording import Recording
 from paprika.capture.refetch import Refetcher, incomplete
 from paprika.capture.settle import LimitReached, Settler
 from paprika.capture.snapshot import Snapshot, image_set_urls, take_snapshot
-from paprika.capture.traffic import Traffic, broke_off
+from paprika.capture.traffic import Traffic
 from paprika.urls import is_http
 
-STEADY_BYTES_PER_SECOND = 1 << 20  # a transfer of unknown length that is slower than this may be a live stream
 MAX_STYLESHEET_BYTES = 8 << 20
 SHAPES_THE_PAGE = ("Document", "Script", "Stylesheet", *SCRIPT_REQUESTS)
 
@@ -28,9 +29,10 @@ class Fetch:
     def __init__(self, tab: Tab, recording: Recording, max_seconds: float, log: Callable[[str], None]) -> None:
         self._tab, self._recording, self._max_seconds, self._log = tab, recording, max_seconds, log
         self._options = recording.options
-        self._traffic = Traffic(tab, self._options.wait_seconds)
+        self._traffic = Traffic(tab)
+        self._patience = Patience(tab, self._traffic, self._options)
         self._recorder = Recorder(tab, self._traffic, recording.spool)
-        self._settler = Settler(tab, self._traffic, self._options, recording.limits)
+        self._settler = Settler(tab, self._traffic, self._patience, recording)
         self._navigation: str | None = None
         self._snapshots: dict[Realm, Snapshot] = {}
         recording.exchanges, recording.routes = self._traffic.exchanges, tab.proxy.routes
@@ -41,8 +43,8 @@ class Fetch:
             async with self._limit("max_page_seconds", self._max_seconds):
                 await self._capture()
         finally:
-            self._recording.response = self._response()
-            self._recording.visited = [page.url for id in self._traffic.committed if (page := self._traffic.get(id))]
+            self._recording.response = self._recording.response or self._response()
+            self._recording.visited = [page.url for page in self._traffic.pages]
             await self._recorder.stop()
         if self._recorder.failure:
             raise self._recorder.failure
@@ -52,50 +54,58 @@ class Fetch:
         if {"png", "webp"} & set(self._options.formats):
             await self._tab.draw_everything()
         await self._visit()
-        if any(e.kind in SHAPES_THE_PAGE and broke_off(e.error) for e in incomplete(self._traffic.exchanges)):
+        if any(e.kind in SHAPES_THE_PAGE and e.broke_off for e in incomplete(self._traffic.exchanges)):
             # Fetching the missing part alone would not run it, nor load what it leads to.
             self._log("A connection broke off; loading the page again")
             await self._tab.page.call("Page.navigate", url="about:blank")
             self._recording.limits.clear()
+            self._recording.response, self._recording.read_at = None, math.inf
             await self._visit()
         if self._recording.page:
             await self._render()
             if self._options.capture_assets:
                 await self._load_candidates()
-        await self._finish_transfers()
+        await self._patience.see_out_files()
         if self._recording.page and self._options.capture_assets and (gaps := incomplete(self._traffic.exchanges)):
             self._log(f"Fetching {len(gaps)} file(s) again, in whole")
-            refetcher = Refetcher(self._tab, self._traffic, self._recorder, self._recording.spool)
-            await self._finish_transfers(asyncio.create_task(refetcher.complete(gaps)))
+            await Refetcher(self._tab, self._traffic, self._patience, self._recorder, self._recording.spool).complete(
+                gaps
+            )
 
     async def _visit(self) -> None:
         await self._navigate()
         response = self._response()
-        if not (response and response.status and self._traffic.committed):
+        if not (response and response.status and self._traffic.pages):
             return
         self._log(f"HTTP {response.status} from {response.url}")
         await asyncio.sleep(self._options.settle_seconds)
-        settled = False
+        settled = await self._settle()
+        if not settled and await self._patience.see_out_files():  # it was a large file that used up the time
+            self._recording.limits.discard("max_wait_seconds")
+            settled = await self._settle()
+        if not settled:
+            await self._tab.break_endless_loop()
+            await self._read_page()
+
+    async def _settle(self) -> bool:
+        """Read the page once it is at rest. False if a limit came first."""
         async with self._limit("max_wait_seconds", self._options.max_wait_seconds):
-            while not settled:
+            while True:
                 await self._settler.settle()
                 requests = self._traffic.requests
                 await self._read_page()
-                settled = requests == self._traffic.requests
-        if not settled:
-            # This gets through to a page in an endless loop, too.
-            self._tab.page.tell("Emulation.setScriptExecutionDisabled", value=True)
-            await self._tab.interrupt()
-            await self._read_page()
+                if requests == self._traffic.requests:
+                    return True
+        return False
 
     async def _navigate(self) -> None:
         referrer = {"referrer": self._options.referer, "referrerPolicy": "unsafeUrl"} if self._options.referer else {}
-        earlier = len(self._traffic.exchanges)
+        earlier, shown = len(self._traffic.exchanges), len(self._traffic.pages)
         navigation = asyncio.create_task(self._tab.page.call("Page.navigate", url=self._recording.url, **referrer))
         try:
             if not (await asyncio.wait([navigation], timeout=self._options.wait_seconds))[0]:
                 self._recording.limits.add("wait_seconds")
-                self._traffic.give_up(self._traffic.in_flight)
+                self._patience.give_up(list(self._traffic.in_flight))
                 await asyncio.wait([navigation], timeout=1)  # whatever had arrived of the document is shown now
         finally:
             navigation.cancel()
@@ -103,14 +113,17 @@ class Fetch:
         if navigation.done() and not navigation.cancelled():
             reply = navigation.result()
             self._recording.navigation_error = reply.get("errorText")
-            while "errorText" not in reply and self._navigation not in self._traffic.committed:
-                await asyncio.sleep(0.002)  # the reply can come just ahead of the new document
+            deadline = time.monotonic() + self._options.wait_seconds
+            while "errorText" not in reply and len(self._traffic.pages) == shown and time.monotonic() < deadline:
+                await asyncio.sleep(0.002)  # the reply can come ahead of the new document
 
     def _response(self) -> Exchange | None:
         """The response that the tab ended up showing, or else the answer to the first request."""
-        return self._traffic.get(self._traffic.committed[-1] if self._traffic.committed else self._navigation or "")
+        return self._traffic.pages[-1] if self._traffic.pages else self._traffic.get(self._navigation or "")
 
     async def _read_page(self) -> None:
+        # The page lives on while its pictures and files are collected, but this is the state that is reported.
+        self._recording.response, self._recording.read_at = self._response(), time.monotonic()
         main = self._tab.main_realm
         realms = [r for r in self._tab.realms if r.frame_id and (r is main or r not in self._settler.unresponsive)]
         taken = await asyncio.gather(*(take_snapshot(realm, realm is main) for realm in realms))
@@ -152,30 +165,6 @@ class Fetch:
                     with suppress(CdpError):
                         await realm.ask("preload", urls)
                 await self._settler.quiet()
-
-    async def _finish_transfers(self, refetching: asyncio.Task[None] | None = None) -> None:
-        """See large bodies out, for as long as they keep coming."""
-        try:
-            while transfers := [e for e in self._traffic.in_flight if self._keeps_coming(e)]:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(transfers[0].ended.wait(), 0.25)
-            while refetching and not (await asyncio.wait([refetching], timeout=0.25))[0]:
-                ours = [each for each in self._traffic.in_flight if each.url in self._recorder.refetching]
-                self._traffic.give_up([each for each in ours if not self._keeps_coming(each, asked=True)])
-            if refetching:
-                refetching.result()
-        finally:
-            if refetching:
-                refetching.cancel()
-
-    def _keeps_coming(self, exchange: Exchange, asked: bool = False) -> bool:
-        now, options = time.monotonic(), self._options
-        if exchange.overdue or max(exchange.started, exchange.heard) + options.wait_seconds < now:
-            return False
-        if not asked and (exchange.open_ended or exchange.stage not in (Stage.STREAMING, Stage.DOWNLOADING)):
-            return False
-        earned = options.max_wait_seconds + exchange.progress_bytes / STEADY_BYTES_PER_SECOND
-        return exchange.length is not None or now < exchange.started + earned
 
     @asynccontextmanager
     async def _limit(self, name: str, seconds: float) -> AsyncIterator[None]:

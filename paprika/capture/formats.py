@@ -39,7 +39,7 @@ async def render(tab: Tab, format: str, spool: Spool, limits: set[str]) -> Async
 
 async def _pdf(tab: Tab, spool: Spool) -> Body:
     stream = (await tab.page.call("Page.printToPDF", printBackground=True, transferMode="ReturnAsStream"))["stream"]
-    body = Body(spool)
+    body = Body(spool, limited=False)
     while True:
         reply = await tab.page.call("IO.read", handle=stream, size=CHUNK_BYTES)
         body.write(bytes_of(reply, "data"))

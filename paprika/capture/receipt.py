@@ -53,6 +53,9 @@ def account(recording: Recording) -> list[Resource]:
 
 
 def _judge(exchange: Exchange, recording: Recording) -> Resource | None:
+    if exchange.started > recording.read_at and not (exchange.ended.is_set() or exchange.overdue or exchange.whole):
+        # If it is one of our own, the gap that it was to fill or a limit says so.
+        return Resource(exchange, "skipped", "it began after the page had been read", archived=False)
     if exchange.status is None:
         return _unanswered(exchange, recording)
     options, body = recording.options, exchange.body

@@ -23,9 +23,10 @@ from paprika.capture.downloads import Downloads
 from paprika.capture.exchange import BROKE_OFF, SCRIPT_REQUESTS, WIRE_HEADERS, Exchange, Stage
 from paprika.capture.spool import CHUNK_BYTES, Body, Spool
 from paprika.capture.traffic import Traffic
-from paprika.urls import is_http
+from paprika.urls import host_and_port, is_http
 
 ONE_PIECE_BYTES = 8 << 20
+SHOWN_FILE_BYTES = 2 << 20
 UNTELLING_TYPES = ("", "text/plain", "application/octet-stream")
 RENDERER_SECONDS = 2.0  # a renderer blocked in a synchronous request would never answer
 FRAMING_BYTES = 40  # on the wire, for a body that is empty
@@ -110,17 +111,18 @@ class Recorder:
     async def _record(self, exchange: Exchange, pause: str) -> bool:
         """Get hold of the body in the way that suits it. True if that has also ended the pause."""
         exchange.stage = Stage.READING
-        large = (exchange.length or 0) > ONE_PIECE_BYTES and exchange.method != "HEAD"
-        unbounded = large or exchange.length is None
+        large = (exchange.length or 0) > ONE_PIECE_BYTES
         if exchange.method == "HEAD" or exchange.status in (204, 205, 304):
             exchange.body, exchange.whole = Body(self._spool), True
         elif exchange.url in self.refetching and exchange.kind in SCRIPT_REQUESTS:
             await self._take(exchange, pause)
             return True
-        elif exchange.kind == "Document" and exchange.is_file and unbounded and exchange.status == 200:
+        elif (
+            exchange.kind == "Document" and exchange.is_file and _worth_downloading(exchange) and exchange.status == 200
+        ):
             await self._downloads.start(exchange, pause)
             return True
-        elif exchange.kind == "Media" and unbounded:
+        elif exchange.kind == "Media" and (large or exchange.length is None):
             pass
         elif exchange.kind != "Document" and (large or exchange.is_stream):
             await self._stream(exchange)
@@ -151,7 +153,7 @@ class Recorder:
                 raise
             exchange.body = None
         else:
-            exchange.body = self._spool.keep(bytes_of(reply, "body"))
+            exchange.body = self._spool.keep(bytes_of(reply, "body"), limited=True)
             exchange.conclude()
 
     async def _take(self, exchange: Exchange, pause: str) -> None:
@@ -199,7 +201,8 @@ class Recorder:
             exchange.body.write(b64decode(event.get("data", "")))
             if exchange.body.over_limit:
                 exchange.open_ended = False
-                self._traffic.give_up([exchange])
+                self._traffic.end(exchange)
+                self._tab.proxy.routes[host_and_port(exchange.url)].hang_up()
             elif exchange.body.size == exchange.size:
                 exchange.conclude()
                 self._traffic.delivered(exchange)
@@ -226,6 +229,11 @@ def _describe(exchange: Exchange, event: Json) -> None:
     exchange.headers = [(header["name"], header["value"]) for header in event.get("responseHeaders", ())]
     exchange.answered = exchange.heard = time.monotonic()
     exchange.overdue = False  # late, but here
+
+
+def _worth_downloading(exchange: Exchange) -> bool:
+    """A small file is read in one piece instead, so that the browser can show it if it is a picture or text."""
+    return exchange.length is None or exchange.length > SHOWN_FILE_BYTES
 
 
 def _may_be_endless(exchange: Exchange) -> bool:

@@ -1,5 +1,6 @@
 """Everything that one capture has gathered, before it is judged and packed."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -27,6 +28,7 @@ class Recording:
     navigation_error: str | None = None
     visited: list[str] = field(default_factory=list)
     page: Snapshot | None = None
+    read_at: float = math.inf  # on the monotonic clock
     frames: list[Snapshot] = field(default_factory=list)
     renderings: list[PageFile] = field(default_factory=list)
     limits: set[str] = field(default_factory=set)

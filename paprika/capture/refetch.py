@@ -7,12 +7,14 @@ from contextlib import suppress
 
 from paprika.browser.cdp import CdpError
 from paprika.browser.tab import Realm, Tab
-from paprika.capture.exchange import Exchange, find_header
+from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange, find_header
+from paprika.capture.patience import Patience
 from paprika.capture.recorder import Recorder
 from paprika.capture.spool import Body, Spool
-from paprika.capture.traffic import Traffic, broke_off
+from paprika.capture.traffic import Traffic
 
 AT_ONCE = 4
+START_SECONDS = 10  # for a page to send the request; it may be stuck in a loop
 
 
 def incomplete(exchanges: list[Exchange]) -> list[Exchange]:
@@ -25,7 +27,7 @@ def _worth_another_try(exchange: Exchange) -> bool:
     if exchange.method != "GET" or exchange.beacon or exchange.heartbeat or exchange.open_ended:
         return False
     if exchange.status is None:
-        return broke_off(exchange.error) and not exchange.overdue
+        return exchange.broke_off and not exchange.overdue
     if exchange.body and exchange.body.over_limit:
         return False
     if exchange.status == 206:
@@ -36,8 +38,9 @@ def _worth_another_try(exchange: Exchange) -> bool:
 
 
 class Refetcher:
-    def __init__(self, tab: Tab, traffic: Traffic, recorder: Recorder, spool: Spool) -> None:
+    def __init__(self, tab: Tab, traffic: Traffic, patience: Patience, recorder: Recorder, spool: Spool) -> None:
         self._tab, self._traffic, self._recorder, self._spool = tab, traffic, recorder, spool
+        self._patience = patience
         self._turns = asyncio.Semaphore(AT_ONCE)
 
     async def complete(self, exchanges: list[Exchange]) -> None:
@@ -47,10 +50,10 @@ class Refetcher:
         if original.span and original.span[1] > self._spool.max_body_bytes:
             return
         async with self._turns:
-            with suppress(CdpError):  # its frame has gone, and the receipt shows the gap
-                realm = await self._isolated_realm(original)
+            with suppress(CdpError, TimeoutError):  # its frame has gone or hangs, and the receipt shows the gap
+                realm = await asyncio.wait_for(self._isolated_realm(original), START_SECONDS)
                 answer = await self._fetch(realm, original, {})
-                if original.span and not (answer and answer.is_full_copy):
+                if original.span and not answer.is_full_copy:
                     await self._assemble(realm, original, original.span[1])
 
     async def _assemble(self, realm: Realm, original: Exchange, total: int) -> None:
@@ -58,7 +61,7 @@ class Refetcher:
         body, piece = Body(self._spool), None
         while body.size < total and not body.over_limit:
             piece = await self._fetch(realm, original, {"Range": f"bytes={body.size}-"})
-            if not (piece and piece.body and piece.body.size) or piece.span != (body.size, total):
+            if not (piece.body and piece.body.size) or piece.span != (body.size, total):
                 return
             if piece.header("etag") != original.header("etag"):
                 return  # the file has changed under us
@@ -79,19 +82,26 @@ class Refetcher:
         frame.session.tell("Network.setBypassServiceWorker", bypass=True)
         return Realm(frame.session, world["executionContextId"])
 
-    async def _fetch(self, realm: Realm, original: Exchange, headers: dict[str, str]) -> Exchange | None:
+    async def _fetch(self, realm: Realm, original: Exchange, headers: dict[str, str]) -> Exchange:
         # The recorder takes the body before CORS is checked, so the page's right to read it does not matter.
         headers = {"Accept": find_header(original.request_headers, "accept") or "*/*", **headers}
-        options = {"credentials": "include", "cache": "no-store", "headers": headers}
+        options = {"credentials": "include", "cache": "no-store", "redirect": "manual", "headers": headers}
         earlier = len(self._traffic.exchanges)
         self._recorder.refetching.add(original.url)
-        await realm.evaluate(f"fetch({json.dumps(original.url)}, {json.dumps(options)}).then(() => {{}}, () => {{}})")
-        answer = next((e for e in self._traffic.exchanges[earlier:] if e.url == original.url), None)
-        if answer:
-            answer.kind = original.kind
-            # An end of stream looks the same whether or not the server meant it, unless a size was declared.
-            if answer.size is None and broke_off(original.error):
-                answer.whole = False
+        async with asyncio.timeout(START_SECONDS):
+            await realm.evaluate(f"void fetch({json.dumps(original.url)}, {json.dumps(options)}).catch(() => {{}})")
+            while not (
+                answers := [
+                    e for e in self._traffic.exchanges[earlier:] if e.url == original.url and e.kind in SCRIPT_REQUESTS
+                ]
+            ):
+                await asyncio.sleep(0.005)
+        answer = answers[0]
+        await self._patience.see_out(answer)
+        answer.kind = original.kind
+        # An end of stream looks the same whether or not the server meant it, unless a size was declared.
+        if answer.size is None and original.broke_off:
+            answer.whole = False
         return answer
 
 

@@ -7,11 +7,14 @@ from contextlib import suppress
 from paprika.browser.cdp import CdpError, Json
 from paprika.browser.tab import Realm, ScriptError, Tab
 from paprika.capture.exchange import Stage
-from paprika.capture.options import FetchOptions
+from paprika.capture.patience import Patience
+from paprika.capture.recording import Recording
 from paprika.capture.traffic import Traffic
 
 MAX_NAVIGATIONS = 20
 SLOW_SECONDS = 0.5  # after this, it is worth asking the page whether a request is only a tracking pixel
+# Requests that look like heartbeats but leave no gap may be a chain that leads somewhere, and are followed this long.
+CHAIN_SECONDS = 3
 FRAME_SECONDS = 10
 WORKER_SECONDS = 3
 
@@ -21,33 +24,37 @@ class LimitReached(Exception):
 
 
 class Settler:
-    def __init__(self, tab: Tab, traffic: Traffic, options: FetchOptions, limits: set[str]) -> None:
+    def __init__(self, tab: Tab, traffic: Traffic, patience: Patience, recording: Recording) -> None:
         self.unresponsive: set[Realm] = set()
-        self._tab, self._traffic, self._options, self._limits = tab, traffic, options, limits
+        self._tab, self._traffic, self._patience = tab, traffic, patience
+        self._options, self._limits = recording.options, recording.limits
         self._examined: set[str] = set()
 
     async def settle(self) -> None:
         """Return once a whole round of frames and workers has passed without anything happening."""
         while True:
+            exchanges = len(self._traffic.exchanges)
             await self.quiet()
             requests, realms = self._traffic.requests, self._realms()
             # The main frame goes last too, since the others may just have sent it a message.
             busy = [await self._finish(realm) for realm in (realms + realms[:1] if len(realms) > 1 else realms)]
             if any(busy) or requests != self._traffic.requests or realms != self._realms():
                 continue
-            silence_left = self._traffic.active_at + (self._options.idle_seconds or 0) - time.monotonic()
-            if not self._traffic.awaits_server() and silence_left <= 0:
+            silence = time.monotonic() - self._traffic.active_at
+            if len(self._traffic.exchanges) > exchanges and silence < CHAIN_SECONDS:
+                continue
+            if not self._patience.awaits_server() and silence >= (self._options.idle_seconds or 0):
                 return
             await asyncio.sleep(0.1)
 
     async def quiet(self, heartbeats_since: float = 0) -> None:
         heartbeats = heartbeats_since, time.monotonic()
         while True:
-            if len(self._traffic.committed) > MAX_NAVIGATIONS:
+            if len(self._traffic.pages) > MAX_NAVIGATIONS:
                 raise LimitReached("max_navigations")
             if self._traffic.overflowing:
                 raise LimitReached("max_requests")
-            if await self._traffic.quiet(SLOW_SECONDS, heartbeats):
+            if await self._patience.quiet(SLOW_SECONDS, heartbeats):
                 return
             await self._spot_tracking_pixels()
 
@@ -86,7 +93,7 @@ class Settler:
         return bool(state["busy"])
 
     def _plan(self) -> Json:
-        pages = [page for id in self._traffic.committed[-3:] if (page := self._traffic.get(id))]
+        pages = self._traffic.pages[-3:]
         # An error page must not be hurried on to the home page, nor a self-refreshing one into another reload.
         is_error = bool(pages) and (pages[-1].status or 0) >= 400
         keeps_reloading = len(pages) == 3 and len({page.url.partition("?")[0] for page in pages}) == 1
@@ -94,7 +101,7 @@ class Settler:
             "scroll": self._options.scroll,
             "scrollMax": self._options.scroll_max,
             "playVideos": self._options.play_videos,
-            "hurryTimers": not (is_error or keeps_reloading or self._traffic.awaits_server()),
+            "hurryTimers": not (is_error or keeps_reloading or self._patience.awaits_server()),
             "refreshHeader": pages[-1].header("refresh") if pages else None,
         }
 

@@ -22,8 +22,8 @@ class Spool:
     def room(self) -> int:
         return self.max_body_bytes * BODIES_AT_LIMIT - self._size
 
-    def keep(self, data: bytes) -> "Body":
-        body = Body(self)
+    def keep(self, data: bytes, limited: bool = False) -> "Body":
+        body = Body(self, limited)
         body.write(data)
         return body
 
@@ -44,13 +44,13 @@ class Spool:
 
 
 class Body:
-    """Bytes in the spool, hashed as they arrive. What exceeds a limit is dropped, and the body marked."""
+    """Bytes in the spool, hashed as they arrive. The limits are for responses: what exceeds them is dropped."""
 
-    def __init__(self, spool: Spool) -> None:
+    def __init__(self, spool: Spool, limited: bool = True) -> None:
         self.size = 0
         self.head = b""
         self.over_limit = False
-        self._spool = spool
+        self._spool, self._limited = spool, limited
         self._extents: list[tuple[int, int]] = []
         self._hash = hashlib.sha256()
 
@@ -60,7 +60,7 @@ class Body:
 
     def write(self, data: bytes) -> None:
         room = max(0, min(self._spool.max_body_bytes - self.size, self._spool.room))
-        if len(data) > room:
+        if self._limited and len(data) > room:
             data, self.over_limit = data[:room], True
         if not data:
             return

@@ -35,6 +35,10 @@ class Claim:
         return cls(job.id, job.org, job.attempt, job.losses, job.url, job.options)
 
     @property
+    def is_last(self) -> bool:
+        return self.losses + 1 >= MAX_LOSSES
+
+    @property
     def current(self) -> ColumnElement[bool]:
         return (Job.id == self.job_id) & (Job.attempt == self.attempt)
 
@@ -109,7 +113,7 @@ class Lifecycle:
     def give_back(self, claim: Claim, cause: str, *, loss: bool = True, expired: bool = False) -> bool:
         """Put a job back in the queue, unless it has been lost too often. True if it now waits."""
         condition = claim.held & (Job.lease_until < self._db.clock) if expired else claim.held
-        if claim.losses + loss >= MAX_LOSSES:
+        if loss and claim.is_last:
             self._end(claim.job_id, condition, "failed", f"given up after {MAX_LOSSES} attempts: {cause}")
             return False
         line = f"Queued again: {cause}"

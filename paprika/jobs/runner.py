@@ -17,7 +17,7 @@ from paprika.capture.options import FetchOptions
 from paprika.capture.recording import Recording
 from paprika.capture.spool import Spool
 from paprika.errors import SetupError, Unavailable
-from paprika.jobs.lifecycle import Claim, Lifecycle
+from paprika.jobs.lifecycle import MAX_LOSSES, Claim, Lifecycle
 from paprika.jobs.live import LiveLog, stamped
 from paprika.jobs.publishing import publish
 from paprika.jobs.tickets import Tickets
@@ -96,6 +96,8 @@ class Runner:
         with closing(Spool(self.settings.max_body_bytes)) as spool:
             run = Run(claim, Recording(claim.url, options, spool))
             self._runs.add(run)
+            if self._stopping.is_set():  # since the claim, in which case `stop` may have missed this run
+                self._interrupt(run)
             try:
                 finished = self._capture(run, lane)
                 free_lane()
@@ -131,7 +133,13 @@ class Runner:
         for line in iter(lines.get, ""):
             run.last_log = stamped(line)[1]
             self.live.write(run.claim.job_id, line)
-        return capture.result()
+        try:
+            return capture.result()
+        except LaneLost as error:
+            if not run.claim.is_last:
+                raise
+            run.recording.problems.append(f"after {MAX_LOSSES} attempts, {error}")  # what had arrived is still kept
+            return True
 
     def _conclude(self, run: Run, finished: bool) -> None:
         if not finished and not run.revoked:

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import random
 import wave
 
@@ -224,3 +225,42 @@ def test_assets_can_be_left_out(hub, site):
 def test_referer(hub, site):
     url = site.route("", lambda request: request.send(f"<p>{request.headers['Referer']}", "text/html"))
     assert "https://example.org/from?x=1" in hub.capture(url, referer="https://example.org/from?x=1").html
+
+
+@pytest.mark.parametrize("busy", ["for (;;);", "(function next() { fetch('long?' + Math.random()).then(next) })()"])
+def test_media_is_completed_even_if_the_page_never_rests(hub, site, busy):
+    site.expected["a.wav"] = body = sound(3)
+    site.route("long", lambda request: request.send(os.urandom(1000), "application/octet-stream"))
+    url = site.route("a.wav", lambda request: request.send_range(body, "audio/wav", 1 << 20))
+    capture = hub.capture(site.page(f'<audio src={url} onloadedmetadata="{busy}"></audio>'), max_wait_seconds=2)
+    assert (capture.outcome, capture.receipt["limits_hit"]) == ("partial", ["max_wait_seconds"])
+    assert not capture.lacks(site)
+
+
+def test_a_large_body_may_take_longer_than_the_page(hub, site):
+    def trickle(request):
+        request.begin("application/octet-stream", length=10 << 20)
+        for _ in range(10):
+            request.wfile.write(noise(1))
+            request.pause(0.6)
+
+    site.expected["big"] = noise(1) * 10
+    code = f"fetch('{site.route('big', trickle)}').then((r) => r.arrayBuffer()).then(() => show('{site.image()}'))"
+    hub.capture(site.page(f"<script>{code}</script>"), max_wait_seconds=4).assert_complete(site)
+
+
+def test_what_the_page_starts_after_it_was_read_is_not_held_against_it(hub, site):
+    def slowly(request):
+        if "Range" not in request.headers:
+            refetching.append(True)
+            request.pause(2)
+        request.send_range(body, "audio/wav", 1 << 20)
+
+    body = site.expected["a.wav"] = sound(2)
+    refetching = []
+    stuck = site.route("stuck", lambda request: request.hang())
+    flag = site.route("flag", lambda request: request.send_json(bool(refetching)))
+    page = f"""<audio src={site.route("a.wav", slowly)} preload=metadata></audio><script>
+        setInterval(async () => (await (await fetch('{flag}')).json()) && fetch('{stuck}'), 200)</script>"""
+    hub.capture(site.page(page)).assert_complete(site)
+    assert site.hits("stuck")

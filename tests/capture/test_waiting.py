@@ -184,3 +184,15 @@ def test_extra_waiting_on_request(hub, site, option):
     page = f"""<p id=box></p><script>
         box.animate({{opacity: 0}}, 1000).finished.then(() => show('{site.image()}'))</script>"""
     hub.capture(site.page(page), **{option: 3}).assert_complete(site)
+
+
+def test_a_slow_query_is_not_taken_for_the_heartbeat_at_the_same_address(hub, site):
+    def answer(request):
+        request.pause(3 if b"gallery" in request.body else 0)
+        request.send_json(url if b"gallery" in request.body else "ok")
+
+    url = site.image()
+    page = f"""<script>const ask = async (body) =>
+        (await fetch('{site.route("graphql", answer)}', {{method: 'POST', body}})).json();
+        (async () => {{ for (let n = 0; n < 6; n++) await ask('ping ' + n); show(await ask('gallery')) }})()</script>"""
+    hub.capture(site.page(page)).assert_complete(site)

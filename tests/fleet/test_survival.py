@@ -126,6 +126,6 @@ def test_a_page_that_always_brings_its_browser_down_is_given_up(fleet, site):
     fleet.worker(lanes=1, PAPRIKA_MAX_BROWSER_MB=500)
     hog = site.page("<script>const hoard = new Uint8Array(6e8).fill(1); for (;;);</script>", "hog")
     capture = fleet.hub.capture(hog)
-    assert (capture.job["status"], capture.outcome) == ("failed", "failed")
-    assert "PAPRIKA_MAX_BROWSER_MB" in capture.job["error"]
+    assert (capture.outcome, site.hits("hog"), capture.lacks(site)) == ("partial", 5, [])
+    assert "PAPRIKA_MAX_BROWSER_MB" in capture.receipt["reason"]
     assert fleet.hub.capture(site.page("fine")).outcome == "complete"

@@ -55,7 +55,7 @@ def test_whatever_is_packed_reads_back_by_every_route(wanted, data):
 
 def test_interleaved_bodies_stay_apart():
     with closing(Spool(10)) as spool:
-        one, other = spool.keep(b"ab"), spool.keep(b"12")
+        one, other = spool.keep(b"ab", limited=True), spool.keep(b"12", limited=True)
         one.write(b"cd")
         one.write(b"efghijkl")
         other.write(b"34")
