@@ -31,7 +31,8 @@ class Scratch:
         self._lock = os.open(unlocked, os.O_RDONLY)
         fcntl.flock(self._lock, fcntl.LOCK_EX)
         self.path = unlocked.rename(unlocked.with_name(PREFIX + secrets.token_hex(6)))
-        # The same folder by a name that fits in a socket address, however long TMPDIR is.
+        # The same folder by a name that fits in a socket address, however long TMPDIR is,
+        # and that a child cannot create anew after the clean-up.
         self.short_path = Path(f"/proc/{os.getpid()}/fd/{self._lock}")
         self._children: list[subprocess.Popen[bytes]] = []
         self._janitor = subprocess.Popen(

@@ -29,6 +29,7 @@ def create_app(services: Services) -> Flask:
     api = PaprikaApi(app)
     for module in (jobs, files, events, meta):
         api.register_blueprint(module.routes)
+    problems.document(api.spec.to_dict()["components"]["responses"])
     guard.install(app)
     problems.install(app)
     return app

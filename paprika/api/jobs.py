@@ -3,8 +3,6 @@
 from datetime import datetime
 from typing import Any
 
-from flask import request
-
 from paprika.api import schemas
 from paprika.api.routing import Blueprint, InvalidFields
 from paprika.api.services import caller_org, callers_job, services
@@ -17,17 +15,14 @@ Json = dict[str, Any]
 routes = Blueprint("Jobs", __name__, description="Submit pages for capture, and follow them.")
 
 
-@routes.endpoint_for("POST", "/jobs", schemas.JobInfo, body=schemas.JobRequest)
-def submit(url: str, options: Json) -> Json:
-    """Submit a page
-
-    A repeat with the same `Idempotency-Key` header returns the same job.
-    """
-    return job_info(services().jobs.submit(caller_org(), [url], options, _idempotency_key())[0])
+@routes.endpoint_for("POST", "/jobs", schemas.JobInfo, body=schemas.JobRequest, headers=schemas.Idempotency)
+def submit(url: str, options: Json, key: str | None = None) -> Json:
+    """Submit a page"""
+    return job_info(services().jobs.submit(caller_org(), [url], options, key)[0])
 
 
-@routes.endpoint_for("POST", "/jobs/bulk", schemas.BulkReply, body=schemas.BulkRequest)
-def submit_many(urls: object, options: Json) -> Json:
+@routes.endpoint_for("POST", "/jobs/bulk", schemas.BulkReply, body=schemas.BulkRequest, headers=schemas.Idempotency)
+def submit_many(urls: object, options: Json, key: str | None = None) -> Json:
     """Submit many pages with the same options"""
     if not isinstance(urls, list) or len(urls) > schemas.MAX_BULK_URLS:
         raise InvalidFields({"urls": f"Must be a list of at most {schemas.MAX_BULK_URLS} URLs."})
@@ -39,7 +34,7 @@ def submit_many(urls: object, options: Json) -> Json:
             accepted.append(clean_url(url))
         except InvalidInput as error:
             rejected.append({"index": index, "detail": str(error)})
-    jobs = services().jobs.submit(caller_org(), accepted, options, _idempotency_key())
+    jobs = services().jobs.submit(caller_org(), accepted, options, key)
     return {"jobs": [job_info(job) for job in jobs], "rejected": rejected}
 
 
@@ -66,7 +61,7 @@ def retry(job_id: str) -> Json:
 def cancel(job_id: str) -> Json:
     """Cancel a job
 
-    What a running job had received is published shortly afterwards, as a partial capture.
+    What a running job had received is kept, as a partial capture.
     """
     if services().jobs.cancel(caller_org(), job_id):
         return {"job_id": job_id, "cancelled": True}
@@ -106,10 +101,3 @@ def job_info(job: Job) -> Json:
 
 def _time(at: datetime | None) -> str | None:
     return at.isoformat() if at else None
-
-
-def _idempotency_key() -> str | None:
-    key = request.headers.get("Idempotency-Key", "")
-    if len(key) > 255 or not key.isprintable():
-        raise InvalidInput("the Idempotency-Key must be at most 255 printable characters")
-    return key or None

@@ -2,6 +2,7 @@
 
 import logging
 from http import HTTPStatus
+from typing import Any
 
 from flask import Flask, Response, current_app, jsonify
 from sqlalchemy.exc import OperationalError
@@ -14,6 +15,7 @@ log = logging.getLogger(__name__)
 
 STATUSES = {InvalidInput: 400, NotFound: 404, WrongState: 409, Unavailable: 502, AtCapacity: 503}
 RETRY_AFTER_SECONDS = 2
+MEDIA_TYPE = "application/problem+json"
 
 
 def install(app: Flask) -> None:
@@ -22,9 +24,15 @@ def install(app: Flask) -> None:
     app.register_error_handler(OperationalError, _database_error)
 
 
+def document(responses: dict[str, Any]) -> None:
+    """Correct the specification's error responses, which flask-smorest declares as plain JSON."""
+    for response in responses.values():
+        response["content"] = {MEDIA_TYPE: response["content"]["application/json"]}
+
+
 def problem(status: int, detail: str, **members: object) -> Response:
     response = jsonify(title=HTTPStatus(status).phrase, status=status, detail=detail, **members)
-    response.status_code, response.mimetype = status, "application/problem+json"
+    response.status_code, response.mimetype = status, MEDIA_TYPE
     if status == 503:
         response.headers["Retry-After"] = str(RETRY_AFTER_SECONDS)
     return response

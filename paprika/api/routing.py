@@ -7,7 +7,7 @@ from typing import Any, NoReturn, TypeVar, cast
 
 import flask_smorest
 from flask import Request, jsonify
-from marshmallow import RAISE, Schema, ValidationError
+from marshmallow import EXCLUDE, RAISE, Schema, ValidationError
 from webargs.flaskparser import FlaskParser
 
 from paprika.errors import InvalidInput
@@ -22,7 +22,7 @@ class InvalidFields(InvalidInput):
 
 
 class Parser(FlaskParser):
-    DEFAULT_UNKNOWN_BY_LOCATION = {"json": RAISE, "query": RAISE}  # noqa: RUF012
+    DEFAULT_UNKNOWN_BY_LOCATION = {"json": RAISE, "query": RAISE, "headers": EXCLUDE}  # noqa: RUF012
 
     def load_json(self, request: Request, schema: Schema) -> object:
         """Whatever the Content-Type says, since `curl -d` calls everything a form."""
@@ -58,8 +58,9 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         returns: type[Schema] | str,
         body: type[Schema] | None = None,
         query: type[Schema] | None = None,
+        headers: type[Schema] | None = None,
     ) -> Callable[[View], View]:
-        """Declare an endpoint. The view gets the checked fields of its body and query as keyword arguments.
+        """Declare an endpoint. The view gets the checked fields of its input as keyword arguments.
 
         `returns` is a media type, or the schema that documents the view's dict. The dict is sent as it is, because
         dumping a long list through marshmallow takes ten times as long as making it.
@@ -74,7 +75,7 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
                 wrapped = self.response(200, {"type": "string", "format": "binary"}, content_type=returns)(respond)
             else:
                 wrapped = self.response(200, returns)(respond)
-            for location, schema in (("json", body), ("query", query)):
+            for location, schema in (("json", body), ("query", query), ("headers", headers)):
                 if schema:
                     wrapped = self.arguments(schema, location=location, as_kwargs=True, error_status_code=400)(wrapped)
             return cast(View, self.route(path, methods=[method])(wrapped))

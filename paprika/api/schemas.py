@@ -17,7 +17,7 @@ MAX_BULK_URLS = 10_000
 MAX_COUNT = 2**31 - 1
 OUTCOMES = ("complete", "partial", "blocked", "gone", "failed")
 RESOURCE_OUTCOMES = ("stored", "truncated", "wrong_type", "http_error", "failed", "refused", "skipped")
-PRINTABLE = validate.Regexp(r"[^\x00-\x1f]{0,2000}\Z", error="Must be at most 2000 printable characters.")
+NO_CONTROLS = validate.Regexp(r"^[^\x00-\x1f]*$", error="Must hold no control characters.")
 
 
 class Url(fields.String):
@@ -75,9 +75,19 @@ class BulkRequest(Schema):
 class JobSearch(Schema):
     offset = fields.Integer(load_default=0, validate=validate.Range(0, MAX_COUNT))
     limit = fields.Integer(load_default=50, validate=validate.Range(0, 500), metadata={"description": "0 means all."})
-    q = fields.String(validate=PRINTABLE, metadata={"description": "Part of the URL, in any case."})
+    q = fields.String(
+        validate=[NO_CONTROLS, validate.Length(max=2000)], metadata={"description": "Part of the URL, in any case."}
+    )
     status = DelimitedList(fields.String(validate=validate.OneOf(ACTIVE + ENDED)))
-    mode = DelimitedList(fields.String(validate=PRINTABLE))
+    mode = DelimitedList(fields.String(validate=NO_CONTROLS))
+
+
+class Idempotency(Schema):
+    key = fields.String(
+        data_key="Idempotency-Key",
+        validate=[NO_CONTROLS, validate.Length(max=255)],
+        metadata={"description": "A repeat with the same key returns the first request's jobs."},
+    )
 
 
 class Wait(Schema):

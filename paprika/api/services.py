@@ -33,4 +33,4 @@ def caller_org() -> str:
 
 
 def callers_job(job_id: str) -> Job:
-    return services().jobs.get(caller_org(), job_id)
+    return services().jobs.get_with_results(caller_org(), job_id)

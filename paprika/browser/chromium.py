@@ -136,7 +136,7 @@ class Chromium:
 
 
 def _spawn(executable: str, scratch: Scratch, pipe: socket.socket) -> int:
-    flags = [*FLAGS, f"--user-data-dir={scratch.path / 'profile'}"]
+    flags = [*FLAGS, f"--user-data-dir={scratch.short_path / 'profile'}"]
     if os.geteuid() == 0:
         flags.append("--no-sandbox")  # Chromium refuses to start its sandbox as root
     # Only what a browser needs: the worker's environment holds credentials.

@@ -103,7 +103,8 @@ def _unanswered(exchange: Exchange, recording: Recording) -> Resource | None:
         return None  # answered from the page's memory or by its service worker, whose own requests are listed
     if not matters:
         return Resource(exchange, "skipped", "a beacon, heartbeat or stream that was not waited for")
-    return Resource(exchange, "failed", "the server did not answer in time", missing=True)
+    reason = "the server did not answer in time" if exchange.overdue else "the capture ended before the answer came"
+    return Resource(exchange, "failed", reason, missing=True)
 
 
 def _incomplete(exchange: Exchange, recording: Recording) -> Resource:

@@ -33,6 +33,8 @@ def fetch_pages(settings: Settings, wanted: UrlList, options: dict[str, Any], ou
     for rejection in wanted.rejected:
         console.print(Text(f"{rejection['where']}: {rejection['detail']}", "red"))
     if not urls:
+        if as_json:
+            _summarise([], wanted, output, 0, as_json)
         raise InvalidInput("there is no URL to capture")
     folders, pages, interrupted = PageFolders(output), {}, False
     columns = "Capturing", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()

@@ -3,19 +3,16 @@
 import dataclasses
 import signal
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from types import FrameType
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import click
 
 from paprika import __version__
-from paprika.capture.options import FetchOptions
+from paprika.cli.option_flags import job_option_flags
 from paprika.errors import PaprikaError, SetupError
 from paprika.settings import MAX_LANES, Settings
-
-Command = TypeVar("Command", bound=Callable[..., Any])
 
 FOLDER = click.Path(file_okay=False, path_type=Path, resolve_path=True)
 lanes_flag = click.option(
@@ -58,36 +55,6 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 @click.version_option(__version__, prog_name="paprika")
 def main() -> None:
     """Capture every byte a web page loads, or get a receipt that says what is missing and why."""
-
-
-class CommaList(click.ParamType):  # type: ignore[type-arg]
-    name = "list"
-
-    def __init__(self, choices: tuple[str, ...]) -> None:
-        self._choice = click.Choice(choices, case_sensitive=False)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> list[str]:
-        return [self._choice.convert(word, param, ctx) for word in value.replace(",", " ").split()]
-
-
-def job_option_flags(command: Command) -> Command:
-    """A flag for each job option. One that is not given is left to the hub's default."""
-    for option in reversed(dataclasses.fields(FetchOptions)):
-        rules, flag = option.metadata, "--" + option.name.replace("_", "-")
-        extra: dict[str, Any] = {"default": None, "help": rules["help"]}
-        if rules["kind"] is bool:
-            flag += f"/--no-{flag[2:]}"
-            extra["help"] += f" Default: {'on' if option.default else 'off'}."
-        elif rules["kind"] is list:
-            extra |= {"type": CommaList(rules["choices"]), "metavar": ",".join(rules["choices"]), "multiple": True}
-        elif rules["kind"] is str:
-            extra["metavar"] = "URL"
-        else:
-            numbers = click.IntRange if rules["kind"] is int else click.FloatRange
-            extra |= {"type": numbers(rules["min"], rules["max"]), "metavar": "N"}
-            extra["help"] += f" Default: {option.default:g}." if option.default else ""
-        command = click.option(flag, **extra)(command)
-    return command
 
 
 def _settings(**flags: Any) -> Settings:
@@ -176,7 +143,9 @@ def hub(port: int, host: str, data_dir: Path | None) -> None:
     settings.require_redis()
     listener = listen(host, port)
     greeting = f"The hub is up at {url_of(listener)}"
-    run_hub(settings, listener.detach(), lambda: click.echo(greeting))
+    run_hub(
+        settings, listener.detach(), lambda: click.echo(greeting), lambda error: click.echo(f"Error: {error}", err=True)
+    )
 
 
 @main.command()

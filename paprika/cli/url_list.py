@@ -2,6 +2,7 @@
 
 import csv
 import io
+import itertools
 import re
 import unicodedata
 from collections import Counter
@@ -22,7 +23,11 @@ URL_HEADING = re.compile(
     r"(?<![a-z])(ur[li]|link|href|web ?site|site|domain|address|seed)s?(?![a-z])|リンク|アドレス|サイト"
 )
 
+COMMENT = re.compile(r"(^|\s)#.*")
+SECOND_URL = re.compile(r"[\s,;|]https?://", re.IGNORECASE)
+
 Row = tuple[int, list[str]]  # its line number and its cells
+Entry = tuple[int, str, str | None]  # its line number, its text, and what is wrong with the line
 
 
 @dataclass
@@ -31,11 +36,11 @@ class UrlList:
     rejected: list[dict[str, str]] = field(default_factory=list)
     repeats: int = 0
 
-    def add(self, text: str, where: str, spaces_allowed: bool = True) -> None:
+    def add(self, text: str, where: str, flaw: str | None = None) -> None:
         try:
-            url = typed_url(text)
-            if not spaces_allowed and len(text.split()) > 1:
-                raise InvalidInput(f"{text[:200]!r} holds a space: write it as %20, or put # before a comment")
+            url = typed_url(text) if text or not flaw else ""  # that it is no URL at all is the clearer message
+            if flaw or SECOND_URL.search(text.strip()):
+                raise InvalidInput(flaw or f"{text[:200]!r} holds more than one URL; give each a line of its own")
         except InvalidInput as error:
             self.rejected.append({"where": where, "detail": str(error)})
             return
@@ -74,33 +79,52 @@ def read_list(data: bytes, name: str, found: UrlList) -> None:
     text = data.decode("utf-8-sig", errors="replace")
     try:
         table = _find_table(text, name)
-        for number, cell in _column(text, *table) if table else _lines(text):
-            found.add(cell, f"{name}, line {number}", spaces_allowed=bool(table))
+        for number, entry, flaw in table.entries(text) if table else _lines(text):
+            found.add(entry, f"{name}, line {number}", flaw)
     except csv.Error as error:
         raise InvalidInput(f"{name} cannot be read as CSV: {error}") from None
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
-    lines = [(number, _trim(re.split(r"(?:^|\s)#", line, maxsplit=1)[0])) for number, line in enumerate(_file(text), 1)]
+def _lines(text: str) -> Iterator[Entry]:
+    lines = [(number, _trim(COMMENT.sub("", line))) for number, line in enumerate(_file(text), 1)]
     lines = [(number, line) for number, line in lines if line.strip(DELIMITERS)]
     first_url = next((position for position, (_, line) in enumerate(lines) if _is_url(line)), 0)
     # A heading marks what is above it as a title. Without one, such lines are mistakes and are reported.
-    return iter(lines[first_url:] if first_url and _is_heading(lines[first_url - 1][1]) else lines)
+    for number, line in lines[first_url:] if first_url and _is_heading(lines[first_url - 1][1]) else lines:
+        spaced = f"{line[:200]!r} holds a space: write it as %20, or put # before a comment"
+        yield number, line, spaced if len(line.split()) > 1 else None
 
 
-def _column(text: str, delimiter: str, column: int, after_line: int) -> Iterator[tuple[int, str]]:
-    # An extra line at the end comes back as a row of its own, unless an open quote swallows it.
-    *rows, (last_number, last_cells) = _rows(f"{text}\nend", delimiter)
-    if last_cells != ["end"]:
-        raise csv.Error(f"a quote on line {last_number} is never closed")
-    for number, cells in rows:
-        if number > after_line:
-            yield number, cells[column] if column < len(cells) else ""
+@dataclass
+class Table:
+    delimiter: str
+    column: int
+    header: Row = (0, [])
+
+    def entries(self, text: str) -> Iterator[Entry]:
+        # An extra line at the end comes back as a row of its own, unless an open quote swallows it.
+        *rows, (last_number, last_cells) = _rows(f"{text}\nend", self.delimiter)
+        if last_cells != ["end"]:
+            raise csv.Error(f"a quote on line {last_number} is never closed")
+        header_line, headings = self.header
+        for number, cells in rows:
+            cell = cells[self.column].partition(" # ")[0].strip() if self.column < len(cells) else ""
+            if number <= header_line or (cells[0].startswith("#") and not _is_url(cell)):
+                continue
+            if len(headings) == self.column + 1 and any(cells[len(headings) :]):
+                yield number, cell, f"the row is wider than the header; put a URL with {self.delimiter!r} in quotes"
+            else:
+                yield number, cell, None if cell else "the URL cell is empty"
 
 
-def _find_table(text: str, name: str) -> tuple[str, int, int] | None:
-    """The delimiter, the URL column and the header's line, if the text is a table of several columns."""
-    sample = "".join(line[:10_000] for _, line in zip(range(SAMPLE_ROWS), _file(text), strict=False))
+def _find_table(text: str, name: str) -> Table | None:
+    """How to read the text, if it is a table of several columns."""
+    lines = [line[:10_000] for line in itertools.islice(_file(text), SAMPLE_ROWS)]
+    # A comma in the comment after a URL is no delimiter.
+    sample = "".join(
+        COMMENT.sub("", line) if re.match(r"\s*[^\s,;|]+ +#", line) and _is_url(line.split()[0]) else line
+        for line in lines
+    )
     tables = {delimiter: list(_rows(sample, delimiter)) for delimiter in DELIMITERS}
     delimiter = max(tables, key=lambda each: _regularity(tables[each]))
     rows = tables[delimiter]
@@ -108,17 +132,16 @@ def _find_table(text: str, name: str) -> tuple[str, int, int] | None:
         return None
     first = next(position for position, (_, cells) in enumerate(rows) if any(map(_is_url, cells)))
     above, body = rows[:first], rows[first:]
-    header = next((row for row in reversed(above) if len(row[1]) > 1 and any(map(_is_heading, row[1]))), None)
-    header = header or (above[-1] if above and len(above[-1][1]) > 1 else None)
-    if not header and delimiter != "\t" and all(_is_url(cells[0]) for _, cells in body):
+    wide = [row for row in reversed(above) if len(row[1]) > 1]
+    header = next((row for row in wide if any(map(_is_heading, row[1]))), wide[0] if wide else None)
+    if header:
+        return Table(delimiter, _url_column(header[1], body, name), header)
+    if delimiter != "\t" and all(_is_url(cells[0]) for _, cells in body):
         # Commas also occur inside URLs. Only the file's name, or a space or a quote, tells the two apart.
         saved_as_table = name.lower().endswith(".csv") and not above
-        if not (
-            saved_as_table
-            or any(re.search(rf'[\s"]{delimiter}|{delimiter}[\s"]', line.rstrip()) for line in _file(sample))
-        ):
+        if not (saved_as_table or re.search(rf'[ "][{delimiter}]|[{delimiter}][ "]', sample)):
             return None
-    return delimiter, _url_column(header[1] if header else [], body, name), header[0] if header else 0
+    return Table(delimiter, _url_column([], body, name))
 
 
 def _regularity(rows: list[Row]) -> tuple[int, int]:
@@ -135,10 +158,10 @@ def _url_column(headings: list[str], body: list[Row], name: str) -> int:
         c for c in filled if any(c < len(cells) and "://" in cells[c] and _is_url(cells[c]) for _, cells in body)
     ]
     named = [column for column in filled if _is_heading(heading[column])]
-    exact = [column for column in filled if heading[column] in ("url", "urls")]
+    exact = [column for column, text in enumerate(headings) if _fold(text) in ("url", "urls")]
     columns = exact or [column for column in named if column in with_scheme] or named or with_scheme or filled
     if len(columns) > 1:
-        which = " and ".join(repr(headings[c]) if heading[c] else str(c + 1) for c in columns)
+        which = " and ".join(repr(headings[c]) if headings[c:] else str(c + 1) for c in columns)
         raise InvalidInput(f"{name} has URLs in the columns {which}: head the one to capture 'URL', and no other")
     return columns[0]
 
@@ -147,8 +170,7 @@ def _rows(text: str, delimiter: str) -> Iterator[Row]:
     reader = csv.reader(_file(text), delimiter=delimiter, skipinitialspace=True)
     number = 1
     for cells in reader:
-        # "#" alone heads a column of row numbers.
-        is_comment = bool(cells) and cells[0].startswith("#") and cells[0].strip() != "#"
+        is_comment = bool(cells) and cells[0].startswith("# ")  # whereas "#" may head a column, and "#7" be in it
         if any(cell.strip() for cell in cells) and not is_comment:
             yield number, cells
         number = reader.line_num + 1
@@ -168,7 +190,7 @@ def _fold(text: str) -> str:
 
 
 def _is_heading(text: str) -> bool:
-    return len(text) <= 40 and not _is_url(text) and bool(URL_HEADING.search(_fold(text)))
+    return len(text) <= 40 and not re.search(r"\w[./]\w|:/", text) and bool(URL_HEADING.search(_fold(text)))
 
 
 def _is_url(text: str) -> bool:

@@ -57,6 +57,12 @@ class Publication:
     files: list[PackedFile] = field(default_factory=list)
 
 
+def is_being_published(job: Job) -> bool:
+    """Whether a job was cancelled just now, so that its worker is still storing what it had."""
+    recent = job.completed_at and (datetime.now(UTC) - job.completed_at).total_seconds() < LEASE_SECONDS
+    return job.status == "cancelled" and job.lease_until is not None and bool(recent)
+
+
 def archive_key(job_id: str, attempt: int) -> str:
     """Each attempt has its own key, so a worker that has lost its lease cannot overwrite its successor's archive."""
     return f"jobs/{job_id[:2]}/{job_id}-{attempt}.wacz"
@@ -93,6 +99,7 @@ class Lifecycle:
         outcome, reason = publication.receipt["outcome"], publication.receipt["reason"]
         saved = sum(file.role != "page" for file in publication.files)
         result = {"outcome": outcome, "assets_saved": saved, "assets_failed": publication.assets_failed}
+        result["lease_until"] = None
         summary = f"{outcome.capitalize()}: {reason or f'{saved} asset(s) saved'}"
         status = "failed" if outcome == "failed" else "completed"
         ending = self._ending(claim.job_id, status, summary, reason if outcome == "failed" else None)
@@ -161,7 +168,6 @@ class Lifecycle:
             "status": status,
             "error": error and stamped(error)[1],
             "completed_at": datetime.now(UTC),
-            "lease_until": None,
             "last_log": last[1],
             "log": [*self._live.read(job_id), last],
         }

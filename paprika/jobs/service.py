@@ -2,19 +2,21 @@
 
 import re
 import secrets
+import string
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import quote
 
-from sqlalchemy import delete, func, insert, select
+from sqlalchemy import delete, func, insert, or_, select
 from sqlalchemy.exc import IntegrityError
 
 from paprika.db.database import Database
 from paprika.db.models import Job
 from paprika.errors import AtCapacity, NotFound, WrongState
 from paprika.fleet.workers import Workers
-from paprika.jobs.lifecycle import ENDED, Lifecycle, archive_key
+from paprika.jobs.lifecycle import ENDED, LEASE_SECONDS, Lifecycle, archive_key, is_being_published
 from paprika.jobs.live import Changes, Line, LiveLog
 from paprika.jobs.tickets import Tickets
 from paprika.registries.hub_settings import HubSettings, fill_options
@@ -67,17 +69,26 @@ class Jobs:
         """The job, as soon as it has ended or else after `seconds`."""
         deadline = time.monotonic() + seconds
         with self._changes.to(job_id) as change:
-            while (job := self.get(org, job_id)).status not in ENDED and (left := deadline - time.monotonic()) > 0:
+            while True:
+                job, left = self.get(org, job_id), deadline - time.monotonic()
+                if left <= 0 or (job.status in ENDED and not is_being_published(job)):
+                    return job
                 change.ended.wait(min(left, LOOK_AGAIN_SECONDS))
                 change.ended.clear()
-        return job
+
+    def get_with_results(self, org: str, job_id: str) -> Job:
+        """The job, though not in the moment between its cancellation and the arrival of what it had captured."""
+        job = self.get(org, job_id)
+        return self.wait(org, job_id, LEASE_SECONDS) if is_being_published(job) else job
 
     def search(
         self, org: str, offset: int, limit: int, q: str = "", status: Sequence[str] = (), mode: Sequence[str] = ()
     ) -> tuple[int, list[Job]]:
         """The number of matching jobs, and one page of them, newest first. A `limit` of 0 means all."""
         matching = [Job.org == org]
-        matching += [Job.url.icontains(q, autoescape=True)] if q else []
+        if q:  # URLs are stored escaped, and searched for as they were typed
+            forms = {q, quote(q, safe=string.punctuation)}
+            matching.append(or_(*(Job.url.icontains(form, autoescape=True) for form in forms)))
         matching += [column.in_(wanted) for column, wanted in ((Job.status, status), (Job.mode, mode)) if wanted]
         page = select(Job).where(*matching).order_by(Job.number.desc()).offset(offset).limit(limit or None)
         with self._db.transaction() as session:

@@ -41,8 +41,8 @@ class Stack:
         for name, start in self._starters.items():
             self._processes[name] = start()
         for name, process in self._processes.items():
-            if process.stdout and not process.stdout.readline():
-                raise SetupError(f"the {name} did not start")
+            if process.stdout and (word := process.stdout.readline().decode().strip()) != "ready":
+                raise SetupError(word or f"the {name} did not start")
         self._supervisor.start()
 
     def stop(self, *names: str) -> None:
@@ -63,7 +63,11 @@ class Stack:
         while not self._stopping.wait(RESTART_SECONDS):
             for name, process in self._processes.items():
                 if process.poll() is not None:
-                    print(f"The {name} exited with status {process.returncode}; starting it again", file=sys.stderr)
+                    said = (
+                        process.stdout.readline().decode().strip() if process.returncode > 0 and process.stdout else ""
+                    )
+                    cause = said if said not in ("", "ready") else f"exit status {process.returncode}"
+                    print(f"The {name} stopped ({cause}); starting it again", file=sys.stderr)
                     self._processes[name] = self._starters[name]()
 
     def _redis(self, program: str) -> Callable[[], Process]:

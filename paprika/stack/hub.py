@@ -3,8 +3,8 @@
 import ipaddress
 import os
 import socket
-import sys
 import threading
+import traceback
 from collections.abc import Callable
 from typing import Any
 
@@ -30,7 +30,7 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def run_hub(settings: Settings, listener: int, on_ready: Callable[[], None]) -> None:
+def run_hub(settings: Settings, listener: int, on_ready: Callable[[], None], on_failure: Callable[[str], None]) -> None:
     """Serve on the listening file descriptor until SIGINT or SIGTERM."""
     from gunicorn.app.base import BaseApplication
 
@@ -41,7 +41,7 @@ def run_hub(settings: Settings, listener: int, on_ready: Callable[[], None]) -> 
         "keepalive": 30,
         "timeout": 120,
         "graceful_timeout": 1,  # long polls and event streams never finish by themselves
-        "loglevel": "warning",
+        "loglevel": "critical",  # or a mistaken setting would be followed by three lines about gunicorn's workers
         "control_socket_disable": True,
     }
 
@@ -53,8 +53,8 @@ def run_hub(settings: Settings, listener: int, on_ready: Callable[[], None]) -> 
         def load(self) -> Any:
             try:
                 app = _build(settings)
-            except SetupError as error:
-                print(f"Error: {error}", file=sys.stderr, flush=True)
+            except Exception as error:
+                on_failure(str(error) if isinstance(error, SetupError) else traceback.format_exc())
                 os._exit(APP_LOAD_ERROR)
             on_ready()
             return app

@@ -1,4 +1,4 @@
-"""A child of the embedded stack. It reads its settings from standard input, and prints a line once it is ready."""
+"""A child of the embedded stack. It reads its settings from standard input, and prints "ready" or why it is not."""
 
 import pickle
 import sys
@@ -12,17 +12,22 @@ def main(name: str, listener: str = "") -> None:
         if name == "hub":
             from paprika.stack.hub import run_hub
 
-            run_hub(settings, int(listener), _ready)
+            run_hub(settings, int(listener), _ready, _say)
         else:
             from paprika.stack.worker import run_worker
 
             run_worker(settings, _ready)
     except SetupError as error:
-        sys.exit(f"Error: {error}")
+        _say(str(error))
+        sys.exit(1)
 
 
 def _ready() -> None:
-    print("ready", flush=True)
+    _say("ready")
+
+
+def _say(text: str) -> None:
+    print(*text.split(), flush=True)
 
 
 if __name__ == "__main__":

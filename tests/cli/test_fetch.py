@@ -100,12 +100,14 @@ def test_interrupting(hub, site, tmp_path, how):
         (["ftp://example.org/"], {}, "not an http or https URL"),
         (["-i", "absent.txt"], {}, "absent.txt"),
         (["localhost", "--formats", "gif"], {}, "'gif'"),
+        (["localhost", "--settle-seconds", "nan"], {}, "not a number"),
+        (["localhost", "--referer", "nowhere"], {}, "--referer"),
         (["localhost", "-o", "/dev/null/x"], {}, "cannot write"),
         (["localhost"], {"PAPRIKA_LANES": "many"}, "PAPRIKA_LANES"),
         (["localhost"], {"PAPRIKA_HUB": f"http://127.0.0.1:{free_port()}"}, "not answering"),
         (["localhost"], {"PATH": "/nowhere"}, "install chromium-headless-shell"),
     ],
-    ids=["nothing", "scheme", "list", "format", "output", "variable", "hub", "browser"],
+    ids=["nothing", "scheme", "list", "format", "number", "referer", "output", "variable", "hub", "browser"],
 )
 def test_mistakes_are_explained(tmp_path, arguments, variables, named):
     result = paprika("fetch", *arguments, cwd=tmp_path, **variables)

@@ -50,6 +50,8 @@ def test_every_job_route_knows_an_unknown_job(hub):
         if method != "parameters"
     ]
     assert len(calls) > 10
+    errors = hub.json("/openapi.json")["components"]["responses"].values()
+    assert {media_type for error in errors for media_type in error["content"]} == {"application/problem+json"}
     for method, path in [*calls, ("GET", "/nowhere"), ("GET", "/jobs/%00")]:
         reply = hub.request(method, path)
         assert (reply.status_code, reply.headers["Content-Type"]) == (404, "application/problem+json"), path

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from paprika.api import schemas
-from tests.support.hub import Capture, eventually
+from tests.support.hub import Capture
 
 
 def test_a_job_from_submission_to_result(hub, site):
@@ -100,7 +100,7 @@ def test_idempotency_key(hub, site):
 
 
 def test_listing(hub, site):
-    urls = [site.page("x", "One_1"), site.page("x", "OneX1"), site.route("broken", lambda request: request.drop())]
+    urls = [site.page("x", "One_1"), site.page("x", "OneX1 写真"), site.route("broken", lambda request: request.drop())]
     jobs = [hub.finish(job).id for job in hub.submit_many(urls)]
 
     def listed(q="", **query):
@@ -108,6 +108,7 @@ def test_listing(hub, site):
 
     assert listed() == listed(limit=0) == listed(mode="fetch") == jobs[::-1]
     assert listed("one_") == jobs[:1]
+    assert listed("onex1 写") == jobs[1:2]
     assert listed(status="failed,cancelled") == jobs[2:]
     page = hub.json("/jobs", q=site.url(), offset=1, limit=1)
     assert (page["total"], page["count"], page["jobs"][0]["job_id"]) == (3, 1, jobs[1])
@@ -127,7 +128,7 @@ def test_unfinished_jobs(hub, site, busy):
 
 def test_a_cancelled_job_keeps_what_had_arrived(hub, site, busy):
     hub.post(f"/jobs/{busy[0]}/cancel")
-    capture = Capture(hub, eventually(lambda: (job := hub.json(f"/jobs/{busy[0]}"))["outcome"] and job))
+    capture = Capture(hub, hub.json(f"/jobs/{busy[0]}"))
     assert (capture.job["status"], capture.outcome) == ("cancelled", "partial")
     assert "cancelled" in capture.receipt["reason"]
     assert not capture.lacks(site)

@@ -52,6 +52,8 @@ def test_not_urls(typed):
         "name,url,note\nA,https://a.example/x,see https://c.example/\nB,b.example,\n",
         'sep=;\nReport;;\n;;\nTitle;Page URL;Size\n"A; ""one""\nand more";https://a.example/x;1,5\n;;\nB;b.example;2\n',
         "#\t名前\tＵＲＬ\n1\tあ\thttps://a.example/x\n2\tい\tb.example\n",
+        "https://a.example/x # old, maybe gone\nb.example # new; or not, really\n",
+        "ID,URL\n#101,https://a.example/x\n# skip,https://c.example/\n#end\n#1 pick,b.example\n",
         "A,https://a.example/x\nB,https://b.example/\n",
         "https://a.example/x, first\nhttps://b.example/, second\n",
         "file,where\nreport.pdf,https://a.example/x\nnotes.txt,https://b.example/\n",
@@ -72,6 +74,10 @@ def test_commas_within_urls():
 def test_bad_lines_are_reported_by_number():
     assert read("oops\nhttps://a.example/x\n\nhttps://c.example/ and more\nb.example\n") == (BOTH, ["1", "4"])
     assert read('name,url\n"two\nlines",https://a.example/x\nC,oops\nD,\nB,b.example\n') == (BOTH, ["4", "5"])
+    assert read("htp://a.example/link\nhttps://a.example/x\nb.example") == (BOTH, ["1"])
+    assert read("name,URL,file\nA,htps://a.example/,report.pdf\nB,,https://c.example/") == ([], ["2", "3"])
+    assert read('name,URL\nA,https://a.example/x,y\nB,"https://c.example/\nhttps://d.example/"') == ([], ["2", "3"])
+    assert read("https://a.example/1,https://a.example/2") == ([], ["1"])
     assert read("https://a.example/é".encode("cp1252")) == ([], ["1"])
 
 
