@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,8 +25,9 @@ def _bundle(agent: str, *names: str) -> str:
     return f'(() => {{\n{source}\nObject.defineProperty(globalThis, Symbol.for("paprika"), {{value: {agent}}});\n}})()'
 
 
-FRAME_SCRIPT = _bundle("frameAgent", "clock.js", "work.js", "watch.js", "scroll.js", "harvest.js", "frame.js")
-WORKER_SCRIPT = _bundle("workerAgent", "clock.js", "work.js", "worker.js")
+COMMON_SCRIPTS = "natives.js", "clock.js", "work.js", "hurry.js"
+FRAME_SCRIPT = _bundle("frameAgent", *COMMON_SCRIPTS, "watch.js", "scroll.js", "harvest.js", "video.js", "frame.js")
+WORKER_SCRIPT = _bundle("workerAgent", *COMMON_SCRIPTS, "worker.js")
 
 ANSWER_SECONDS = 2
 SCREEN = {"width": WIDTH, "height": HEIGHT, "deviceScaleFactor": 1, "mobile": False}
@@ -71,6 +73,7 @@ class Tab:
         self.browser = browser
         self.proxy = EgressProxy(policy)
         self.realms: list[Realm] = []
+        self.starting_workers: dict[Session, float] = {}  # and since when
         self.crashed = asyncio.Event()
         self._sessions: dict[str, Session] = {}
         self._handlers: defaultdict[str, list[Handler]] = defaultdict(list)
@@ -179,6 +182,7 @@ class Tab:
             session.tell("Page.addScriptToEvaluateOnNewDocument", source=FRAME_SCRIPT, runImmediately=kind == "iframe")
         else:
             # A waiting worker has no globals yet. They are there when its own script is about to run.
+            self.starting_workers[session] = time.monotonic()
             session.tell("Debugger.enable")
             session.tell("Debugger.setInstrumentationBreakpoint", instrumentation="beforeScriptExecution")
         session.tell("Runtime.runIfWaitingForDebugger")
@@ -190,6 +194,7 @@ class Tab:
         session.tell("Runtime.evaluate", expression=WORKER_SCRIPT)
         session.tell("Debugger.disable")  # which also resumes it
         self.realms.append(Realm(session))
+        self.starting_workers.pop(session, None)
 
     def _detached(self, _: Session, event: Json) -> None:
         if session := self._sessions.pop(event["sessionId"], None):

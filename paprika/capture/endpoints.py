@@ -55,6 +55,6 @@ class Endpoints:
             history.monotony += REPEATED
         else:
             history.monotony = history.monotony + SHORT if short else 0
-        history.last_hash = body.sha256
-        accepted = exchange.status == 202 and exchange.method == "GET"
-        history.not_ready = accepted or (short and bool(NOT_READY.search(body.head)))
+        pending = (exchange.status == 202 and exchange.method == "GET") or (short and NOT_READY.search(body.head))
+        # Only a second answer shows that the page is polling, rather than showing some record's status.
+        history.not_ready, history.last_hash = bool(pending and history.last_hash), body.sha256

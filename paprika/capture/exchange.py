@@ -13,7 +13,8 @@ from paprika.capture.spool import Body
 Headers = list[tuple[str, str]]
 
 PAGE_TYPES = ("", "text/html", "application/xhtml+xml", "image/svg+xml", "text/xml", "application/xml")
-STREAM_TYPES = re.compile(r"event-stream|nd-?json|jsonl|json-seq|stream\+json|x-mixed-replace|grpc|connect\+")
+STREAM_TYPES = ("text/event-stream", "multipart/x-mixed-replace")
+LONG_POLL = re.compile(r"poll|comet|subscribe|listen|signalr|sockjs", re.IGNORECASE)
 # Chromium hands over bodies decoded, so these no longer describe what we hold.
 WIRE_HEADERS = ("content-encoding", "transfer-encoding", "content-length")
 MIDWAY_ERRORS = re.compile(
@@ -107,7 +108,12 @@ class Exchange:
     @property
     def is_stream(self) -> bool:
         """Whether it declares itself a stream."""
-        return self.kind in ("WebSocket", "EventSource") or bool(self.length is None and STREAM_TYPES.search(self.mime))
+        return self.kind in ("WebSocket", "EventSource") or (self.length is None and self.mime in STREAM_TYPES)
+
+    @property
+    def may_be_long_poll(self) -> bool:
+        """Whether its address suggests a request that a server holds until it has news."""
+        return self.kind in SCRIPT_REQUESTS and bool(LONG_POLL.search(self.url.split("/", 3)[-1]))
 
     @property
     def broke_off(self) -> bool:

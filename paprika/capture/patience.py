@@ -19,7 +19,7 @@ UNSURE_SILENCE_SECONDS, UNSURE_SECONDS, UNSURE_BYTES_PER_SECOND = 3.0, 10.0, 64 
 STEADY_BYTES_PER_SECOND = 1 << 20  # a file of unknown length that comes slower than this may be a live stream
 # How long the renderer gets to confirm a delivered response. A fetch() whose body nobody reads is never confirmed.
 CONFIRMATION_SECONDS = {"Fetch": 0.3, "Media": 0.0, "Ping": 0.0, "Other": 0.05, "Preflight": 0.0}
-NAVIGATION_SECONDS = 1.0  # from a page asking to navigate until its request shows
+START_SECONDS = 1.0  # for a navigation to show as a request, or a worker to reach its script
 HANG_UP_SECONDS = 0.3  # for the page to notice a dropped connection
 MAX_HANG_UPS = 3  # Chromium sends a request again if a connection that it had reused is dropped
 
@@ -42,8 +42,8 @@ class Patience:
                 e for e in self._traffic.in_flight if not e.heartbeat or heartbeats[0] <= e.started <= heartbeats[1]
             )
             awaited = next((each for each in watched if self._awaited_until(each, now) > now), None)
-            navigating = any(now < at + NAVIGATION_SECONDS for at in self._traffic.navigating.values())
-            if not (awaited or navigating or self._write_off(now)):
+            starts = (*self._traffic.navigating.values(), *self._tab.starting_workers.values())
+            if not (awaited or any(now < at + START_SECONDS for at in starts) or self._write_off(now)):
                 return True
             if now >= began + timeout:
                 return False
@@ -115,7 +115,7 @@ class Patience:
         if exchange.stage is Stage.STREAMING and exchange.open_ended:
             earned = UNSURE_SECONDS + exchange.progress_bytes / UNSURE_BYTES_PER_SECOND
             return min(exchange.heard + UNSURE_SILENCE_SECONDS, exchange.answered + earned)
-        if exchange.beacon or exchange.heartbeat or exchange.is_stream:
+        if exchange.beacon or exchange.is_stream:
             return exchange.started + BEACON_SECONDS
         # While other requests complete, this one may only be queued behind them.
         since = max(exchange.started, exchange.heard, self._traffic.active_at)
@@ -126,7 +126,9 @@ class Patience:
         elif exchange.stage is Stage.ASKED and self._given_up_at.get(peer, 0) > heard_from_host:
             return exchange.started + BEACON_SECONDS / 2  # it has not said a word since it was last given up
         shorter = since + self._options.wait_seconds * THIRD_PARTY_SHARE
-        return shorter if now < shorter or self._third_party(exchange) else since + self._options.wait_seconds
+        if now < shorter or exchange.heartbeat or exchange.may_be_long_poll or self._third_party(exchange):
+            return shorter
+        return since + self._options.wait_seconds
 
     def _third_party(self, exchange: Exchange) -> bool:
         pages = self._traffic.pages

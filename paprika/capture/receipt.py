@@ -101,8 +101,8 @@ def _unanswered(exchange: Exchange, recording: Recording) -> Resource | None:
         return Resource(exchange, "failed", route.error or exchange.error, missing=matters)
     if exchange.ended.is_set() and not exchange.overdue:
         return None  # answered from the page's memory or by its service worker, whose own requests are listed
-    if not matters:
-        return Resource(exchange, "skipped", "a beacon, heartbeat or stream that was not waited for")
+    if not matters or exchange.may_be_long_poll:
+        return Resource(exchange, "skipped", "a beacon, heartbeat, long poll or stream that had not answered")
     reason = "the server did not answer in time" if exchange.overdue else "the capture ended before the answer came"
     return Resource(exchange, "failed", reason, missing=True)
 

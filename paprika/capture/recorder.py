@@ -10,6 +10,7 @@ The browser pauses each response for us, whichever frame or worker asked. What h
 
 import asyncio
 import dataclasses
+import re
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
@@ -27,7 +28,8 @@ from paprika.urls import host_and_port, is_http
 
 ONE_PIECE_BYTES = 8 << 20
 SHOWN_FILE_BYTES = 2 << 20
-UNTELLING_TYPES = ("", "text/plain", "application/octet-stream")
+# Types that a stream and a finite body may both have.
+UNTELLING_TYPES = re.compile(r"^$|^text/plain|octet-stream|nd-?json|jsonl|json-seq|stream\+json|grpc|connect\+")
 RENDERER_SECONDS = 2.0  # a renderer blocked in a synchronous request would never answer
 FRAMING_BYTES = 40  # on the wire, for a body that is empty
 
@@ -237,4 +239,4 @@ def _worth_downloading(exchange: Exchange) -> bool:
 
 
 def _may_be_endless(exchange: Exchange) -> bool:
-    return exchange.kind in SCRIPT_REQUESTS and exchange.length is None and exchange.mime in UNTELLING_TYPES
+    return exchange.kind in SCRIPT_REQUESTS and exchange.length is None and bool(UNTELLING_TYPES.search(exchange.mime))

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import defaultdict
 from contextlib import suppress
 
 from paprika.browser.cdp import CdpError, Json
@@ -16,7 +17,8 @@ SLOW_SECONDS = 0.5  # after this, it is worth asking the page whether a request 
 # Requests that look like heartbeats but leave no gap may be a chain that leads somewhere, and are followed this long.
 CHAIN_SECONDS = 3
 FRAME_SECONDS = 10
-WORKER_SECONDS = 3
+WORKER_SECONDS = 8
+HURRIED_DOCUMENTS = 4  # in one frame; an advert reloads itself for ever
 
 
 class LimitReached(Exception):
@@ -29,6 +31,8 @@ class Settler:
         self._tab, self._traffic, self._patience = tab, traffic, patience
         self._options, self._limits = recording.options, recording.limits
         self._examined: set[str] = set()
+        self._documents: defaultdict[str, set[Realm]] = defaultdict(set)
+        self._pointed_at: Realm | None = None
 
     async def settle(self) -> None:
         """Return once a whole round of frames and workers has passed without anything happening."""
@@ -66,19 +70,22 @@ class Settler:
         """Step one realm until it is idle. True if it had anything to do."""
         was_busy = False
         while True:
+            # A timer that is hurried while a worker is still computing may be the time-out for that very work.
+            for worker in [each for each in self._tab.realms if realm.frame_id and not each.frame_id]:
+                await self._step(worker, hurry=False)
             began = time.monotonic()
             if not await self._step(realm):
                 return was_busy
             was_busy = True
             await self.quiet(heartbeats_since=began)
 
-    async def _step(self, realm: Realm) -> bool:
+    async def _step(self, realm: Realm, hurry: bool = True) -> bool:
         if realm not in self._tab.realms or realm in self.unresponsive:
             return False
         patience = WORKER_SECONDS if not realm.frame_id else FRAME_SECONDS
         try:
             async with asyncio.timeout(None if realm is self._tab.main_realm else patience):
-                state = await realm.ask("step", self._plan())
+                state = await realm.ask("step", self._plan(realm, hurry))
         except (TimeoutError, ScriptError) as error:
             self.unresponsive.add(realm)
             if realm.frame_id:  # a worker may rightly compute for ever
@@ -90,18 +97,32 @@ class Settler:
         self._limits.update(name for name in ("scroll_max", "timers", "max_links") if name in state["limits"])
         if state.get("scrolling") and realm.session is not self._tab.page:
             await self._tab.draw_everything()  # a frame in another process renders only while it is on show
+        if state.get("wantsPointer") and realm is self._tab.main_realm and realm is not self._pointed_at:
+            self._pointed_at = realm
+            await self._move_pointer()
+            return True
         return bool(state["busy"])
 
-    def _plan(self) -> Json:
+    async def _move_pointer(self) -> None:
+        """Some pages hold their scripts back until a visitor stirs. In the corner, the pointer hovers over nothing."""
+        with suppress(CdpError, TimeoutError):
+            async with asyncio.timeout(FRAME_SECONDS):
+                for offset in (1, 0):
+                    await self._tab.page.call("Input.dispatchMouseEvent", type="mouseMoved", x=offset, y=offset)
+
+    def _plan(self, realm: Realm, hurry: bool) -> Json:
         pages = self._traffic.pages[-3:]
         # An error page must not be hurried on to the home page, nor a self-refreshing one into another reload.
         is_error = bool(pages) and (pages[-1].status or 0) >= 400
         keeps_reloading = len(pages) == 3 and len({page.url.partition("?")[0] for page in pages}) == 1
+        if realm.frame_id and realm.frame_id != self._tab.frame_id:
+            self._documents[realm.frame_id].add(realm)
+            keeps_reloading |= len(self._documents[realm.frame_id]) > HURRIED_DOCUMENTS
         return {
             "scroll": self._options.scroll,
             "scrollMax": self._options.scroll_max,
             "playVideos": self._options.play_videos,
-            "hurryTimers": not (is_error or keeps_reloading or self._patience.awaits_server()),
+            "hurryTimers": hurry and not (is_error or keeps_reloading or self._patience.awaits_server()),
             "refreshHeader": pages[-1].header("refresh") if pages else None,
         }
 

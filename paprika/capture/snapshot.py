@@ -27,6 +27,7 @@ class Snapshot:
     title: str = ""
     text: str | None = None  # only if there is little
     asks_password: bool = False
+    fields: int = 0  # visible ones, for typing in
     frames: list[str] = field(default_factory=list)
     videos: int = 0
 

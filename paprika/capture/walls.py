@@ -15,7 +15,7 @@ STATUSES = {
 }
 CHECK_TITLE = re.compile(
     r"^(just a moment|one more step|attention required|access (to this page has been )?denied|are you a (human|robot)"
-    r"|pardon our interruption|security check|(human|bot) verification|robot check|ddos-guard|captcha)\W*($|\|)"
+    r"|pardon our interruption|security check|(human|bot) verification|robot check|ddos-guard)\W*($|\|)"
     r"|^しばらくお待ちください",
     re.IGNORECASE,
 )
@@ -32,7 +32,9 @@ LOGIN_TEXT = re.compile(
     r"|ログインが必要|ログインしてください|会員限定",
     re.IGNORECASE,
 )
-LOGIN_PATH = re.compile(r"(^|[/._-])(log.?in|sign.?in|auth|sso|sessions?)($|[/._-])", re.IGNORECASE)
+LOGIN_PATH = re.compile(
+    r"^(login|signin|auth|sso)\.|[/-](log.?in|sign.?in|auth|sso|sessions?)(\.\w+)?(/|$)", re.IGNORECASE
+)
 BRIEF_CHARS = 700  # a login form beside more text than this is a page with a sidebar
 
 
@@ -45,13 +47,14 @@ def wall(requested_url: str, response: Exchange, page: Snapshot | None) -> str |
     if not page or page.text is None or response.status in (404, 410) or response.is_file:
         return None
     brief = len(page.text) <= BRIEF_CHARS
-    if CHECK_TITLE.search(page.title) or (brief and CHECK_TEXT.search(page.text)):
+    # With more to fill in than a CAPTCHA's answer, it is a form that has a check, not a check.
+    if CHECK_TITLE.search(page.title) or (brief and page.fields < 2 and CHECK_TEXT.search(page.text)):
         return "the site answered with a browser check"
     asked, shown = urlsplit(requested_url), urlsplit(page.url)
     if LOGIN_PATH.search(f"{asked.hostname}{asked.path}"):
         return None  # the login page is what was asked for
     sent_to_login = bool(LOGIN_PATH.search(f"{shown.hostname}{shown.path}"))
     told_to_log_in = brief and bool(LOGIN_TEXT.search(f"{page.title} {page.text}"))
-    if (page.asks_password and (sent_to_login or told_to_log_in)) or (sent_to_login and brief):
+    if (page.asks_password and (sent_to_login or told_to_log_in)) or (sent_to_login and brief and page.fields):
         return "the site answered with a login wall"
     return None

@@ -39,6 +39,7 @@ def test_answers_without_a_body(hub, site, status, headers, outcome):
             f"<title>Just a moment</title><h1>Why sites ask to verify you are human</h1><p>{'An essay. ' * 400}",
             "complete",
         ),
+        ("<input name=email><textarea></textarea>Please confirm you are not a robot", "complete"),
         (f"<h1>Our shop</h1><aside>{LOGIN_FORM}</aside>", "complete"),
     ],
 )
@@ -50,6 +51,8 @@ def test_redirect_to_a_login_page(hub, site):
     login = site.page(LOGIN_FORM, "login")
     assert hub.capture(site.file("secret", "", "text/html", 302, {"Location": login})).outcome == "blocked"
     assert hub.capture(login).outcome == "complete"
+    notes = site.page("<input placeholder=Search>", "session-notes")
+    assert hub.capture(site.file("old", "", "text/html", 301, {"Location": notes})).outcome == "complete"
 
 
 def test_the_sites_own_errors_are_listed_without_blame(hub, site):

@@ -78,10 +78,12 @@ def test_frames_that_cannot_run_or_be_seen(hub, site):
         "let timer; onscroll = () => { clearTimeout(timer); timer = setTimeout(look, 400) }",
         """let last; const check = () => Date.now() - last >= 300 ? look() : setTimeout(check, 300);
            addEventListener('scroll', () => { last = Date.now(); setTimeout(check, 300) })""",
+        """let last; const check = () => performance.now() - last > 150 ? look() : requestAnimationFrame(check);
+           onscroll = () => { last = performance.now(); check() }""",
         "setInterval(look, 250)",
         "(function poll() { look(); requestAnimationFrame(poll) })()",
     ],
-    ids=["debounced", "debounced by the clock", "polled", "polled on each frame"],
+    ids=["debounced", "debounced by the clock", "debounced by frames", "polled", "polled on each frame"],
 )
 def test_loaders_that_look_at_the_viewport(hub, site, trigger):
     look = f"""const look = () => [...document.images].forEach((image, n) => {{
@@ -93,6 +95,35 @@ def test_loaders_that_look_at_the_viewport(hub, site, trigger):
 def test_backgrounds_under_content_visibility(hub, site):
     box = f"<div style='height:200px;background:url({site.image()})'></div>"
     hub.capture(site.page(f"{TALL * 3}<section style='content-visibility:auto'>{box}</section>")).assert_complete(site)
+
+
+def test_a_list_that_grows_upwards(hub, site):
+    page = f"""<div id=box style='height:400px;overflow:auto'>{TALL}</div><script>const rest = {site.images(6)};
+        box.scrollTop = 9999;
+        box.onscroll = () => {{
+          if (box.scrollTop > 50 || !rest.length) return;
+          box.insertAdjacentHTML('afterbegin', `<img height=900 src=${{rest.pop()}}>`); box.scrollTop = 900;
+        }}</script>"""
+    hub.capture(site.page(page)).assert_complete(site)
+
+
+def test_a_page_that_is_turned_by_the_wheel(hub, site):
+    page = f"""<img id=section><script>const rest = {site.images(6)}; let turning;
+        addEventListener('wheel', () => {{
+          if (turning || !rest.length) return;
+          section.src = rest.pop(); turning = setTimeout(() => turning = 0, 700);
+        }})</script>"""
+    hub.capture(site.page(page)).assert_complete(site)
+
+
+def test_a_page_that_redefines_what_the_harvest_uses(hub, site):
+    page = f"""<style></style><a href=next>on</a><img src={site.image()} srcset='{site.image()} 3x'>
+        <script>var URL = '/api', Map = 1, getComputedStyle = 2, self = 3;
+        document.styleSheets[1].insertRule('a {{ color: teal }}')</script>"""
+    capture = hub.capture(site.page(page))
+    capture.assert_complete(site)
+    assert capture.links == [site.url("next")]
+    assert capture.html.endswith("a { color: teal; }</style></body></html>")
 
 
 def test_recycled_list(hub, site):

@@ -16,6 +16,11 @@ from tests.support.site import THIRD_PARTY, picture
         "let left = 10; const timer = setInterval(() => --left || (clearInterval(timer), show(URL)), 1000)",
         "(async () => { for (let n = 0; n < 100; n++) await new Promise((go) => setTimeout(go)); show(URL) })()",
         "requestAnimationFrame(() => requestAnimationFrame(() => requestIdleCallback(() => show(URL))))",
+        "let done = 0; const timer = setInterval(() => ++done == 100 && (clearInterval(timer), show(URL)), 20)",
+        "const end = Date.now() + 2000; (function f() { Date.now() > end ? show(URL) : requestAnimationFrame(f) })()",
+        "document.body.animate({opacity: 0.5}, 3000).onfinish = () => show(URL)",
+        "addEventListener('mousemove', (event) => event.isTrusted && show(URL), {once: true})",
+        "const r = new FileReader(); r.readAsText(new Blob([new Uint8Array(3e7)])); r.onload = () => show(URL)",
         "indexedDB.open('cache').onsuccess = () => show(URL)",
         "onload = () => setTimeout(() => document.body.style.background = `url(${URL})`, 2000)",
         "alert(1); confirm(2); prompt(3); onbeforeunload = (event) => event.preventDefault(); show(URL)",
@@ -29,6 +34,54 @@ def test_late_content(hub, site, script):
 
 def test_queue_of_timed_pictures(hub, site):
     page = f"<script>const rest = {site.images(40)}; setInterval(() => rest.length && show(rest.pop()), 1000)</script>"
+    hub.capture(site.page(page)).assert_complete(site)
+
+
+def test_slideshow_in_one_element(hub, site):
+    page = f"<img id=slide><script>let n = 0; setInterval(() => slide.src = {site.images(20)}[n++ % 20], 3000)</script>"
+    hub.capture(site.page(page)).assert_complete(site)
+
+
+def test_pictures_without_end_stop_at_a_limit(hub, site):
+    page = f"<script>setInterval(() => show('{site.image()}?' + Math.random()), 1000)</script>"
+    assert hub.capture(site.page(page), scroll=False).receipt["limits_hit"] == ["timers"]
+
+
+def test_live_text_and_reloading_adverts_are_not_followed_for_ever(hub, site):
+    advert = site.page("<script>setTimeout(() => location.reload(), 10000)</script>", "advert", host=THIRD_PARTY)
+    news = site.route("news", lambda request: request.send_json({"completed": False, "text": "news " * request.count}))
+    page = f"""<iframe src={advert}></iframe><div style='height:9000px'></div><script>
+        setInterval(async () => document.body.append(Object.assign(document.createElement('b'),
+            await (await fetch('{news}')).json())), 900)
+        </script>"""
+    hub.capture(site.page(page)).assert_complete(site)
+    assert site.hits("advert") < 10
+    assert site.hits("news") < 100
+
+
+def test_a_long_poll_is_listed_without_blame(hub, site):
+    poll = site.route("longpoll", lambda request: request.hang())
+    capture = hub.capture(site.page(f"<script>fetch('{poll}')</script>"), wait_seconds=3)
+    assert (capture.outcome, capture.resource(poll)["outcome"]) == ("complete", "skipped")
+
+
+def test_a_body_that_pauses_is_awaited_if_the_page_wants_all_of_it(hub, site):
+    def answer(request):
+        request.begin("text/plain")
+        for part in (b"first", b"second", b""):
+            request.chunk(part)
+            request.pause(4 if part == b"first" else 0)
+
+    site.expected["text"] = b"firstsecond"
+    page = f"""<script>fetch('{site.route("text", answer)}').then((r) => r.text())
+        .then(() => show('{site.image()}'))</script>"""
+    hub.capture(site.page(page)).assert_complete(site)
+
+
+def test_a_busy_worker_is_not_timed_out_by_a_hurried_timer(hub, site):
+    code = f"for (const end = Date.now() + 2000; Date.now() < end; ); postMessage('{site.image()}')"
+    page = f"""<script>const worker = new Worker('{site.file("worker.js", code, "text/javascript")}');
+        worker.onmessage = (event) => show(event.data); setTimeout(() => worker.terminate(), 14000)</script>"""
     hub.capture(site.page(page)).assert_complete(site)
 
 
@@ -181,8 +234,7 @@ def test_redirect_loop_in_script(hub, site):
 
 @pytest.mark.parametrize("option", ["idle_seconds", "settle_seconds"])
 def test_extra_waiting_on_request(hub, site, option):
-    page = f"""<p id=box></p><script>
-        box.animate({{opacity: 0}}, 1000).finished.then(() => show('{site.image()}'))</script>"""
+    page = f"<script>AbortSignal.timeout(1000).onabort = () => show('{site.image()}')</script>"
     hub.capture(site.page(page), **{option: 3}).assert_complete(site)
 
 

@@ -49,6 +49,8 @@ def test_whatever_is_packed_reads_back_by_every_route(wanted, data):
         read = packed.extent.read(lambda offset, length: [wacz[offset : offset + length]], start, stop)
         assert b"".join(read) == body[start:stop]
     with zipfile.ZipFile(file) as archive:
+        for info in archive.infolist():  # ReplayWeb.page trusts a central header without extra fields
+            assert info.extra or wacz[info.header_offset + 28 : info.header_offset + 30] == b"\0\0"
         for entry in json.loads(archive.read("datapackage.json"))["resources"]:
             assert entry["hash"] == f"sha256:{sha256(archive.read(entry['path']))}"
 

@@ -2,31 +2,35 @@
 // for the network in between.
 
 const SCROLL_HORIZON_MS = 1000; // timers this close to a scroll are taken to be its reaction, as in debouncing
-const SCROLL_REPEATS = 2;
-const MAX_GROWTHS = 200; // without a scroll in between; a live feed would go on for ever
+const SCROLL_TURNS = { talking: 2, silent: 20 };
+// Growth gives timers their turns anew, but a live feed or an advert would go on for ever. So between two scrolls each
+// growth is paid for, and dearly if it took a request and added no picture to the page.
+const GROWTH = { budget: 200, silent: 1, withImages: 2, otherwise: 7 };
+const MAX_FINISHES = 30;
 const MAX_LOAD_WAITS = 3;
 const MAX_FRAME_WAITS = 4; // in a row; an animation would go on for ever
 const DRAW_MS = 2000; // on a busy machine
 const FRAME_SHOW_MS = 1000;
-const PLAYBACK_RATE = 16;
 
 const progress = {
   at: now(),
-  size: 0,
-  growths: 0,
-  scrolledAt: -Infinity,
+  best: { elements: 0, images: 0, pictures: 0, requests: 0 },
+  spent: 0,
+  scrolledAt: null,
+  scrollSerial: Infinity,
+  finishes: 0,
   drawnAt: -1,
   throttled: false,
   hidden: false,
   loadWaits: 0,
   frameWaits: 0,
   refreshed: false,
+  cutShort: false,
 };
-const played = new WeakSet();
 
 /** Waits for the next rendering, which is when observers, scroll events and new styles take effect. */
-async function draw(patience = top === self ? DRAW_MS : 100) {
-  page.framesPending = false;
+async function draw(patience = isTop ? DRAW_MS : 100) {
+  page.observing = false;
   progress.drawnAt = page.changes;
   if (innerWidth > 0 && (!progress.throttled || patience > 100)) {
     progress.throttled = !(await within(patience, nativeRequestFrame));
@@ -35,25 +39,33 @@ async function draw(patience = top === self ? DRAW_MS : 100) {
   await drain();
 }
 
-const needsDrawing = () => page.framesPending || progress.drawnAt !== page.changes;
+const needsDrawing = () => page.observing || progress.drawnAt !== page.changes || page.idleCallbacks.size > 0;
 
-/** Gives timers a new chance whenever the page has gained something. */
 function noteGrowth() {
-  const { size } = survey();
-  if (size <= progress.size) return;
-  progress.size = size;
+  const { elements, images } = survey();
+  const { best } = progress;
+  if (elements <= best.elements && pictures.size <= best.pictures) return;
+  const moreImages = images > best.images;
+  progress.spent += moreImages
+    ? GROWTH.withImages
+    : activity.requests > best.requests
+      ? GROWTH.otherwise
+      : GROWTH.silent;
+  progress.best = {
+    elements: Math.max(elements, best.elements),
+    images: Math.max(images, best.images),
+    pictures: pictures.size,
+    requests: activity.requests,
+  };
   progress.loadWaits = 0;
-  if (progress.growths === 0) progress.imagesBefore = imageCount();
-  if (++progress.growths > MAX_GROWTHS) {
-    if (imageCount() - progress.imagesBefore > MAX_GROWTHS / 4) limits.add("timers");
+  if (progress.spent > GROWTH.budget) {
+    if (moreImages && activity.hurriedMs > 0) progress.cutShort = true;
     return;
   }
-  progress.at = now();
-  progress.frameWaits = 0;
-  firings.clear();
+  Object.assign(progress, { at: now(), frameWaits: 0, finishes: 0 });
+  work.waits = 0;
+  renewTurns(true);
 }
-
-const imageCount = () => [...everywhere("img")].length;
 
 async function awaitLoad() {
   if (document.readyState === "complete" || progress.loadWaits++ >= MAX_LOAD_WAITS) return false;
@@ -61,26 +73,47 @@ async function awaitLoad() {
   return true;
 }
 
-/** Lets a change, or a chain of animation frames or idle callbacks, play out. */
+/** Lets a change, or a chain of idle callbacks, play out. */
 async function awaitDrawing() {
-  if (!(needsDrawing() || page.idleCallbacks.size) || progress.frameWaits >= MAX_FRAME_WAITS) return false;
+  if (!needsDrawing() || progress.frameWaits >= MAX_FRAME_WAITS) return false;
   progress.frameWaits++;
   await draw();
   for (const [id, callback] of [...page.idleCallbacks]) {
     cancelIdleCallback(id);
-    nativeSetTimeout(callback, 0, { didTimeout: false, timeRemaining: ((end) => () => Math.max(0, end - now()))(now() + 50) });
+    const end = now() + 50;
+    postTask(() => callback({ didTimeout: false, timeRemaining: () => Math.max(0, end - now()) })).catch(reportError);
   }
   return true;
 }
 
-async function hurryTimer(horizon, allowance) {
-  const next = nextTimer(horizon, allowance);
-  if (!next) return false;
-  const changes = page.changes;
-  hurry(next);
-  await drain();
-  // What a timer changed may need drawing before it loads anything. One more is enough for a ticking clock.
-  if (page.changes !== changes || page.framesPending) progress.frameWaits = Math.min(progress.frameWaits, MAX_FRAME_WAITS - 1);
+/** What was just set going may need drawing before it loads anything. Once is enough for a ticking clock. */
+function drawOnceMore() {
+  progress.frameWaits = Math.min(progress.frameWaits, MAX_FRAME_WAITS - 1);
+  return true;
+}
+
+/** Turns just after a scroll. An older timer that has only ever talked, like a heartbeat, soon gets none. */
+function afterScroll(habit, timer) {
+  if (!habit.talks) return habit.turns < SCROLL_TURNS.silent;
+  const isReaction = timer.serial > progress.scrollSerial;
+  return isReaction
+    ? habit.turns < SCROLL_TURNS[timer.wait > FRAME_MS ? "talking" : "silent"]
+    : habit.turns < 1 && patiently(habit);
+}
+
+/** Takes CSS transitions and other animations that have an end to that end, for which the page may be waiting. */
+function finishAnimations() {
+  if (progress.finishes >= MAX_FINISHES) return false;
+  const endsSoon = (animation) =>
+    animation.playState === "running" &&
+    animation.playbackRate !== 0 &&
+    animation.timeline === document.timeline &&
+    animation.effect?.getComputedTiming().endTime <= HORIZON_MS;
+  const animations = [...roots].flatMap((root) => root.getAnimations()).filter(endsSoon);
+  if (!animations.length) return false;
+  for (const animation of animations) animation.finish();
+  progress.finishes++;
+  page.observing = true; // their events come with the next rendering
   return true;
 }
 
@@ -89,7 +122,7 @@ async function bringIntoView() {
   const inView = (ms) => {
     let observer;
     const sighted = within(ms, (done) => {
-      observer = new NativeIntersectionObserver((entries) => entries.at(-1).isIntersecting && done());
+      observer = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && done());
       nativeObserve.call(observer, document.documentElement);
     });
     return sighted.finally(() => observer.disconnect());
@@ -103,11 +136,13 @@ async function bringIntoView() {
 }
 
 async function scroll({ scroll, scrollMax }) {
+  const { serial } = clock;
   if (!scroll || !scrollStep(scrollMax)) return false;
+  progress.scrollSerial = serial;
   gather();
-  Object.assign(progress, { at: now(), scrolledAt: now(), growths: 0, frameWaits: MAX_FRAME_WAITS - 1 });
-  firings.clear();
-  if (top === self || (await bringIntoView())) await draw(DRAW_MS);
+  Object.assign(progress, { at: now(), scrolledAt: now(), spent: 0, cutShort: false, frameWaits: MAX_FRAME_WAITS - 1 });
+  renewTurns(false);
+  if (isTop || (await bringIntoView())) await draw(DRAW_MS);
   return true;
 }
 
@@ -121,40 +156,28 @@ function followRefresh(header) {
   return true;
 }
 
-/** Plays each video through, silently and fast, so that a player asks for all its segments. */
-async function playVideos() {
-  let playing = false;
-  for (const video of everywhere("video")) {
-    if (!played.has(video) && (video.currentSrc || video.src || video.querySelector("source"))) {
-      played.add(video);
-      Object.assign(video, { muted: true, loop: false, playbackRate: PLAYBACK_RATE });
-      video.play().catch(() => {});
-    }
-    // A plain file is fetched whole in any case. Only a script-fed player needs the time.
-    const wanting = video.readyState === 0 || video.currentSrc.startsWith("blob:");
-    const { buffered, duration } = video;
-    const allBuffered = buffered.length > 0 && buffered.end(buffered.length - 1) >= duration - 0.5;
-    const hopeless = video.error || video.networkState === video.NETWORK_NO_SOURCE;
-    playing ||= played.has(video) && wanting && !allBuffered && !video.paused && !hopeless;
-  }
-  if (playing) await within(100, () => {});
-  return playing;
-}
-
 async function act(plan) {
   await drain();
   noteGrowth();
+  progress.scrolledAt ??= now(); // the first screen gets its moment too
   const early = plan.hurryTimers;
   return (
     (await awaitLoad()) ||
     (await awaitWork()) ||
     (await awaitDrawing()) ||
-    (early && (await hurryTimer(progress.scrolledAt + SCROLL_HORIZON_MS, SCROLL_REPEATS))) ||
+    (early && (await hurry(progress.scrolledAt + SCROLL_HORIZON_MS, afterScroll)) && drawOnceMore()) ||
     (await scroll(plan)) ||
-    (early && (await hurryTimer(progress.at + HORIZON_MS, REPEATS))) ||
+    (early && finishAnimations() && drawOnceMore()) ||
+    (early && (await hurry(progress.at + HORIZON_MS, patiently)) && drawOnceMore()) ||
     (plan.playVideos && (await playVideos())) ||
-    (early && followRefresh(top === self ? plan.refreshHeader : null))
+    (early && followRefresh(isTop ? plan.refreshHeader : null))
   );
+}
+
+async function report(plan) {
+  const busy = Boolean(await act(plan));
+  if (!busy && progress.cutShort && timers.size) limits.add("timers");
+  return { busy, limits: [...limits], scrolling: tracks.size > 0, wantsPointer: page.pointerListeners > 0 };
 }
 
 const frameAgent = {
@@ -164,7 +187,7 @@ const frameAgent = {
       document.documentElement?.getBoundingClientRect();
       return { busy: false, limits: [] };
     }
-    return (async () => ({ busy: Boolean(await act(plan)), limits: [...limits], scrolling: tracks.size > 0 }))();
+    return report(plan);
   },
   async rewind() {
     for (const element of tracks.keys()) element.scrollTo({ top: 0, left: 0, behavior: "instant" });

@@ -36,7 +36,12 @@ function gather() {
       break;
     }
     const text = tidy(anchor.textContent, 300) || tidy(anchor.ariaLabel ?? anchor.querySelector("img")?.alt, 300);
-    links.set(href, { href, text, target: tidy(anchor.getAttribute("target"), 100), rel: tidy(anchor.getAttribute("rel"), 100) });
+    links.set(href, {
+      href,
+      text,
+      target: tidy(anchor.getAttribute("target"), 100),
+      rel: tidy(anchor.getAttribute("rel"), 100),
+    });
   }
   for (const image of everywhere("img, picture > source, link[imagesrcset]")) {
     const read = (name) => image.getAttribute(name) ?? "";
@@ -48,14 +53,22 @@ function gather() {
   }
 }
 
+/** Rules that scripts gave straight to the style engine, as CSS-in-JS libraries do. They are in no element's text. */
+function unwrittenStyles() {
+  const empty = [...document.querySelectorAll("style:empty")].map((style) => style.sheet).filter(Boolean);
+  const rules = [...empty, ...document.adoptedStyleSheets].flatMap((sheet) => [...sheet.cssRules]);
+  const css = rules.map((rule) => rule.cssText).join("\n");
+  return css && `<style data-paprika="cssom">${css.replaceAll("</", "<\\/")}</style>`;
+}
+
 function markup() {
   const root = document.documentElement;
   if (!root) return "";
   const doctype = document.doctype ? `${new XMLSerializer().serializeToString(document.doctype)}\n` : "";
-  const shadowRoots = [...roots].filter((each) => each !== document);
-  if (!shadowRoots.length || !(root instanceof HTMLHtmlElement)) return doctype + root.outerHTML;
+  if (document.contentType !== "text/html") return doctype + root.outerHTML;
   const opening = root.cloneNode(false).outerHTML.replace(/<\/html>$/, "");
-  return `${doctype}${opening}${root.getHTML({ shadowRoots })}</html>`;
+  const content = root.getHTML({ shadowRoots: [...roots].filter((each) => each !== document) });
+  return `${doctype}${opening}${content.replace(/(<\/body>)?$/, (end) => unwrittenStyles() + end)}</html>`;
 }
 
 /** The visible text of a page that has little, else null: a wall never has much to say. */
@@ -76,7 +89,12 @@ function snapshot(withMarkup) {
     title: tidy(document.title, 500),
     text: briefText(),
     asks_password: [...everywhere("input[type=password]")].some((input) => input.checkVisibility()),
-    frames: [...everywhere("iframe[src], frame[src]")].map((frame) => httpUrl(frame.getAttribute("src"))).filter(Boolean),
+    fields: [...everywhere("textarea, input:not([type=checkbox], [type=submit])")].filter((each) =>
+      each.checkVisibility(),
+    ).length,
+    frames: [...everywhere("iframe[src], frame[src]")]
+      .map((frame) => httpUrl(frame.getAttribute("src")))
+      .filter(Boolean),
     videos: [...everywhere("video")].length,
   };
 }

@@ -4,6 +4,7 @@
 const ENDLESS_PX = 50000; // how far past its first length a box is followed
 const STRIDE = 0.75; // of the visible length, so that anything smaller than the rest is wholly in view once
 const MAX_STRAGGLERS = 500;
+const MAX_WHEEL_TURNS = 100;
 const AXES = [
   { edge: "top", offset: "scrollTop", length: "scrollHeight", visible: "clientHeight", overflow: "overflowY" },
   { edge: "left", offset: "scrollLeft", length: "scrollWidth", visible: "clientWidth", overflow: "overflowX" },
@@ -11,7 +12,15 @@ const AXES = [
 
 const limits = new Set();
 const tracks = new Map(); // element -> its progress along each axis
-const scrolling = { travelled: 0, searchedAt: -1, shown: null, stragglers: 0, nudgedAt: -1 };
+const scrolling = {
+  travelled: 0,
+  searchedAt: -1,
+  shown: null,
+  stragglers: 0,
+  nudgedAt: -1,
+  wheelTurns: 0,
+  idleTurns: 0,
+};
 
 const viewportElement = () => document.scrollingElement ?? document.documentElement;
 const room = (element, axis) => element[axis.length] - element[axis.visible];
@@ -24,8 +33,12 @@ function track(element, axis) {
     axis.edge === "top"
       ? style.flexDirection === "column-reverse"
       : style.direction === "rtl" || style.flexDirection === "row-reverse" || style.writingMode === "vertical-rl";
+  const [offset, length] = [element[axis.offset], room(element, axis)];
+  // A box that starts at its end, like a chat, grows at the other.
+  const fromEnd = element !== viewportElement() && offset > 0 && offset >= length - 2;
+  const place = (position) => (fromEnd ? room(element, axis) - position : backwards ? -position : position);
   // The position is kept here and not read back, since snapping and the page's own scripts move the real one.
-  tracks.get(element).set(axis, { position: 0, sign: backwards ? -1 : 1, end: room(element, axis) + ENDLESS_PX });
+  tracks.get(element).set(axis, { position: 0, place, rewind: offset !== 0 && !fromEnd, end: length + ENDLESS_PX });
 }
 
 function findScrollingBoxes() {
@@ -60,10 +73,11 @@ function advance(element, budget) {
       return true;
     }
     const visible = Math.min(element[axis.visible], axis.edge === "top" ? innerHeight : innerWidth);
-    const distance = Math.min(Math.max(visible * STRIDE, 50), left, allowed);
+    const distance = progress.rewind ? 0 : Math.min(Math.max(visible * STRIDE, 50), left, allowed);
+    progress.rewind = false;
     progress.position += distance;
     scrolling.travelled += distance;
-    element.scrollTo({ [axis.edge]: progress.sign * progress.position, behavior: "instant" });
+    element.scrollTo({ [axis.edge]: progress.place(progress.position), behavior: "instant" });
     return true;
   }
   return false;
@@ -95,14 +109,32 @@ function nudge() {
   return true;
 }
 
+/** A page that cannot scroll may turn its own pages at the wheel. It is turned for as long as that has an effect. */
+function turnWheel() {
+  const ownsScrolling = room(viewportElement(), AXES[0]) <= 1;
+  const wanted = scrolling.wheelTurns === 0 || (ownsScrolling && scrolling.idleTurns < 2);
+  if (!page.wheelListeners || !document.body || !wanted) return false;
+  if (++scrolling.wheelTurns > MAX_WHEEL_TURNS) {
+    limits.add("scroll_max");
+    return false;
+  }
+  noteMutations(mutations.takeRecords());
+  // On the body, so that no map or other widget takes it for itself.
+  document.body.dispatchEvent(
+    new WheelEvent("wheel", { deltaY: 120, wheelDeltaY: -120, bubbles: true, cancelable: true }),
+  );
+  scrolling.idleTurns = noteMutations(mutations.takeRecords()) ? 0 : scrolling.idleTurns + 1;
+  return true;
+}
+
 /** Moves something, and says whether there was anything left to move. `budget` is in pixels, or null. */
 function scrollStep(budget) {
   const root = viewportElement();
   if (!root || innerWidth < 2 || innerHeight < 2 || (budget === null && !reactsToScroll())) return false;
   const first = !tracks.has(root);
   for (const axis of AXES) track(root, axis);
-  if (first && top !== self) return true; // a frame's first step is to be brought into view
+  if (first && !isTop) return true; // a frame's first step is to be brought into view
   if (advanceAny(budget)) return true;
   findScrollingBoxes();
-  return advanceAny(budget) || (!limits.has("scroll_max") && (showStraggler() || nudge()));
+  return advanceAny(budget) || (!limits.has("scroll_max") && (showStraggler() || nudge() || turnWheel()));
 }

@@ -1,24 +1,36 @@
 // Notices what a document does: where its shadow roots are, when it changes, and whether scrolling could matter.
 
-const NativeIntersectionObserver = IntersectionObserver;
 const nativeObserve = IntersectionObserver.prototype.observe;
-const nativeRequestFrame = requestAnimationFrame.bind(globalThis);
 const SCROLL_EVENTS = ["scroll", "scrollend", "wheel", "mousewheel", "touchmove"];
+const WHEEL_EVENTS = ["wheel", "mousewheel"];
+const POINTER_EVENTS = ["mousemove", "mouseover", "pointermove"];
+const ADDRESS_ATTRIBUTES = ["src", "srcset", "href"];
 
 const roots = new Set();
 const unseen = new Set(); // elements that the page is waiting to see in the viewport
 const seen = new WeakSet();
+const pictures = new Set(); // every address that an image has had
 const page = {
   changes: 0,
   scrollListeners: 0,
   watchesViewport: false,
-  frameRequests: 0,
-  framesPending: false,
+  wheelListeners: 0,
+  pointerListeners: 0,
+  observing: false, // since the last rendering
   idleCallbacks: new Map(),
 };
 
-const mutations = new MutationObserver(() => page.changes++);
-const sightings = new NativeIntersectionObserver((entries) => {
+/** True if there were any. A new element or address is likely to be a request. */
+function noteMutations(records) {
+  const loads = ({ attributeName, addedNodes }) =>
+    ADDRESS_ATTRIBUTES.includes(attributeName) || [...addedNodes].some((node) => node.matches?.("[src], :has([src])"));
+  if (records.some(loads)) activity.requests++;
+  if (records.length) page.changes++;
+  return records.length > 0;
+}
+
+const mutations = new MutationObserver(noteMutations);
+const sightings = new IntersectionObserver((entries) => {
   for (const { target, isIntersecting } of entries) {
     if (!isIntersecting) continue;
     seen.add(target);
@@ -45,12 +57,16 @@ function* everywhere(selector) {
 
 let surveyed = { changes: -1 };
 
-/** Walks the tree, if it has changed. `size` grows when the page gains elements or pictures. */
+/** Walks the tree, if it has changed. */
 function survey() {
   if (surveyed.changes === page.changes) return surveyed;
-  surveyed = { changes: page.changes, size: 0, scrollHandlers: false };
+  surveyed = { changes: page.changes, elements: 0, images: 0, scrollHandlers: false };
   for (const element of everywhere("*")) {
-    surveyed.size += element.currentSrc ? 2 : 1;
+    surveyed.elements++;
+    if (element.localName === "img") {
+      surveyed.images++;
+      pictures.add(element.currentSrc);
+    }
     if (element.shadowRoot) watch(element.shadowRoot); // declared in markup rather than attached
     if (element.onscroll) surveyed.scrollHandlers = true;
   }
@@ -62,8 +78,7 @@ const listensToScroll = () =>
 
 /** False only if nothing in the document could find out that it has been scrolled. */
 function reactsToScroll() {
-  const polls = page.frameRequests > 2 || timers.size > 0;
-  return page.watchesViewport || polls || listensToScroll();
+  return page.watchesViewport || timers.size > 0 || listensToScroll();
 }
 
 watch(document);
@@ -72,22 +87,26 @@ intercept(Element.prototype, "attachShadow", (original, host, args) => watch(ori
 
 intercept(EventTarget.prototype, "addEventListener", (original, target, args) => {
   if (SCROLL_EVENTS.includes(args[0])) page.scrollListeners++;
+  if (WHEEL_EVENTS.includes(args[0])) page.wheelListeners++;
+  if (POINTER_EVENTS.includes(args[0])) page.pointerListeners++;
   return original.apply(target, args);
 });
 
 intercept(IntersectionObserver.prototype, "observe", (original, observer, [target]) => {
   original.call(observer, target);
-  page.watchesViewport = page.framesPending = true;
+  page.watchesViewport = page.observing = true;
   if (seen.has(target)) return;
   unseen.add(target);
   nativeObserve.call(sightings, target);
 });
 
-intercept(globalThis, "requestAnimationFrame", (original, _, [callback]) => {
-  page.frameRequests++;
-  page.framesPending = true;
-  return original(typeof callback === "function" ? (time) => callback(time + skew) : callback);
+// An image outside the tree, such as a tracking pixel, causes no mutation.
+const imageSource = Object.getOwnPropertyDescriptor(HTMLImageElement.prototype, "src");
+intercept(imageSource, "set", (original, image, args) => {
+  activity.requests++;
+  return original.apply(image, args);
 });
+Object.defineProperty(HTMLImageElement.prototype, "src", imageSource);
 
 intercept(globalThis, "requestIdleCallback", (original, _, [callback, options]) => {
   const id = original((deadline) => {

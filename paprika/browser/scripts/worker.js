@@ -5,12 +5,7 @@ const born = now();
 const workerAgent = {
   async step({ hurryTimers }) {
     await drain();
-    if (await awaitWork()) return { busy: true, limits: [] };
-    const timer = hurryTimers && nextTimer(born + HORIZON_MS, REPEATS);
-    if (timer) {
-      hurry(timer);
-      await drain();
-    }
-    return { busy: Boolean(timer), limits: [] };
+    const busy = (await awaitWork()) || (hurryTimers && (await hurry(born + HORIZON_MS, patiently)));
+    return { busy, limits: [] };
   },
 };

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import struct
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,7 +29,11 @@ class WaczWriter:
     def warc(self) -> Iterator[WarcWriter]:
         """The one WARC file. It is stored uncompressed, so that its offsets hold in the ZIP file from `warc_offset`."""
         digest, path = hashlib.sha256(), f"archive/{WARC_NAME}"
-        with self._zip.open(self._info(path), "w", force_zip64=True) as entry:
+        info = self._info(path)
+        # ZIP64 lengthens the local header alone. ReplayWeb.page reads that header only if the central one has an
+        # extra field too, so it gets the standard one for the modification time.
+        info.extra = struct.pack("<HHBI", 0x5455, 5, 1, int(self._at.timestamp()))
+        with self._zip.open(info, "w", force_zip64=True) as entry:
             self.warc_offset = self._file.tell()
 
             def write(data: bytes) -> None:
