@@ -26,7 +26,9 @@ def _bundle(agent: str, *names: str) -> str:
 
 
 COMMON_SCRIPTS = "natives.js", "clock.js", "work.js", "hurry.js"
-FRAME_SCRIPT = _bundle("frameAgent", *COMMON_SCRIPTS, "watch.js", "scroll.js", "harvest.js", "video.js", "frame.js")
+FRAME_SCRIPT = _bundle(
+    "frameAgent", *COMMON_SCRIPTS, "watch.js", "growth.js", "scroll.js", "harvest.js", "video.js", "frame.js"
+)
 WORKER_SCRIPT = _bundle("workerAgent", *COMMON_SCRIPTS, "worker.js")
 
 ANSWER_SECONDS = 2

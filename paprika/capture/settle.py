@@ -32,21 +32,23 @@ class Settler:
         self._options, self._limits = recording.options, recording.limits
         self._examined: set[str] = set()
         self._documents: defaultdict[str, set[Realm]] = defaultdict(set)
+        self._chain_seconds = 0.0
         self._pointed_at: Realm | None = None
 
     async def settle(self) -> None:
         """Return once a whole round of frames and workers has passed without anything happening."""
         while True:
-            exchanges = len(self._traffic.exchanges)
+            exchanges, began = len(self._traffic.exchanges), time.monotonic()
             await self.quiet()
             requests, realms = self._traffic.requests, self._realms()
             # The main frame goes last too, since the others may just have sent it a message.
             busy = [await self._finish(realm) for realm in (realms + realms[:1] if len(realms) > 1 else realms)]
             if any(busy) or requests != self._traffic.requests or realms != self._realms():
                 continue
-            silence = time.monotonic() - self._traffic.active_at
-            if len(self._traffic.exchanges) > exchanges and silence < CHAIN_SECONDS:
+            if len(self._traffic.exchanges) > exchanges and self._chain_seconds < CHAIN_SECONDS:
+                self._chain_seconds += time.monotonic() - began
                 continue
+            silence = time.monotonic() - self._traffic.active_at
             if not self._patience.awaits_server() and silence >= (self._options.idle_seconds or 0):
                 return
             await asyncio.sleep(0.1)

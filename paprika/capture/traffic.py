@@ -29,6 +29,7 @@ class Traffic:
         tab.on("Network.webSocketCreated", self._socket_created)
         tab.on("Network.webSocketHandshakeResponseReceived", self._socket_heard)
         tab.on("Network.webSocketFrameReceived", self._socket_heard)
+        tab.on("Network.webSocketFrameSent", self._socket_heard)
         tab.on("Network.webSocketClosed", self._finished)
         tab.on("Page.frameRequestedNavigation", self._navigation_requested)
         tab.on("Page.frameNavigated", self._frame_navigated)

@@ -97,6 +97,14 @@ def test_backgrounds_under_content_visibility(hub, site):
     hub.capture(site.page(f"{TALL * 3}<section style='content-visibility:auto'>{box}</section>")).assert_complete(site)
 
 
+def test_a_slow_feed_above_a_tall_footer(hub, site):
+    page = f"""<p id=more>more</p>{TALL}<script>const rest = {site.images(5)};
+        const add = () => more.insertAdjacentHTML('beforebegin', `<img height=1500 src=${{rest.pop()}}>`);
+        new IntersectionObserver((seen) => seen.at(-1).isIntersecting && rest.length && setTimeout(add, 2500))
+          .observe(more)</script>"""
+    hub.capture(site.page(page)).assert_complete(site)
+
+
 def test_a_list_that_grows_upwards(hub, site):
     page = f"""<div id=box style='height:400px;overflow:auto'>{TALL}</div><script>const rest = {site.images(6)};
         box.scrollTop = 9999;

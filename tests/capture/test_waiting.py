@@ -51,7 +51,7 @@ def test_live_text_and_reloading_adverts_are_not_followed_for_ever(hub, site):
     advert = site.page("<script>setTimeout(() => location.reload(), 10000)</script>", "advert", host=THIRD_PARTY)
     news = site.route("news", lambda request: request.send_json({"completed": False, "text": "news " * request.count}))
     page = f"""<iframe src={advert}></iframe><div style='height:9000px'></div><script>
-        setInterval(async () => document.body.append(Object.assign(document.createElement('b'),
+        setInterval(async () => document.body.append(Object.assign(document.createElement('hr'),
             await (await fetch('{news}')).json())), 900)
         </script>"""
     hub.capture(site.page(page)).assert_complete(site)
@@ -126,6 +126,7 @@ def test_slow_answer(hub, site):
     [
         "<script>location.replace('NEXT')</script>",
         "<script>setTimeout(() => location = 'NEXT', 5000)</script>",
+        "<script>setTimeout(() => location = 'NEXT', 4000); setTimeout(() => location = '/fallback', 9000)</script>",
         "<meta http-equiv=refresh content='0;url=NEXT'>",
         "<meta http-equiv=Refresh content=\"10; URL='NEXT'\">",
         "<form method=post action=NEXT></form><script>onload = () => document.forms[0].submit()</script>",
@@ -156,14 +157,13 @@ def test_workers(hub, site):
 
 def test_clocks_animations_and_heartbeats_do_not_hold_the_page(hub, site):
     beat = site.route("beat", lambda request: (request.pause(0.1), request.send_json({"at": time.time()})))
-    spinning = site.file("spin.js", "for (;;);", "text/javascript")
-    page = f"""<p id=clock></p><p id=ticker></p>
+    page = f"""<p id=clock></p><p id=ticker></p><img id=webcam>
         <style>@keyframes k{{to{{rotate:1turn}}}} p{{animation:k 1s infinite}}</style>
         <script>setInterval(() => clock.textContent = new Date(), 100);
         (function frame(at) {{ ticker.style.marginLeft = at % 99 + 'px'; requestAnimationFrame(frame) }})(0);
         setInterval(() => fetch('{beat}?' + Math.random()), 40);
         setInterval(() => new Image().src = '{beat}?pixel' + Math.random(), 700);
-        new Worker('{spinning}')</script>"""
+        setInterval(() => webcam.src = '{site.image()}?' + Date.now(), 1000)</script>"""
     hub.capture(site.page(page)).assert_complete(site)
 
 

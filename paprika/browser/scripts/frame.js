@@ -3,9 +3,6 @@
 
 const SCROLL_HORIZON_MS = 1000; // timers this close to a scroll are taken to be its reaction, as in debouncing
 const SCROLL_TURNS = { talking: 2, silent: 20 };
-// Growth gives timers their turns anew, but a live feed or an advert would go on for ever. So between two scrolls each
-// growth is paid for, and dearly if it took a request and added no picture to the page.
-const GROWTH = { budget: 200, silent: 1, withImages: 2, otherwise: 7 };
 const MAX_FINISHES = 30;
 const MAX_LOAD_WAITS = 3;
 const MAX_FRAME_WAITS = 4; // in a row; an animation would go on for ever
@@ -14,8 +11,6 @@ const FRAME_SHOW_MS = 1000;
 
 const progress = {
   at: now(),
-  best: { elements: 0, images: 0, pictures: 0, requests: 0 },
-  spent: 0,
   scrolledAt: null,
   scrollSerial: Infinity,
   finishes: 0,
@@ -25,7 +20,6 @@ const progress = {
   loadWaits: 0,
   frameWaits: 0,
   refreshed: false,
-  cutShort: false,
 };
 
 /** Waits for the next rendering, which is when observers, scroll events and new styles take effect. */
@@ -40,32 +34,6 @@ async function draw(patience = isTop ? DRAW_MS : 100) {
 }
 
 const needsDrawing = () => page.observing || progress.drawnAt !== page.changes || page.idleCallbacks.size > 0;
-
-function noteGrowth() {
-  const { elements, images } = survey();
-  const { best } = progress;
-  if (elements <= best.elements && pictures.size <= best.pictures) return;
-  const moreImages = images > best.images;
-  progress.spent += moreImages
-    ? GROWTH.withImages
-    : activity.requests > best.requests
-      ? GROWTH.otherwise
-      : GROWTH.silent;
-  progress.best = {
-    elements: Math.max(elements, best.elements),
-    images: Math.max(images, best.images),
-    pictures: pictures.size,
-    requests: activity.requests,
-  };
-  progress.loadWaits = 0;
-  if (progress.spent > GROWTH.budget) {
-    if (moreImages && activity.hurriedMs > 0) progress.cutShort = true;
-    return;
-  }
-  Object.assign(progress, { at: now(), frameWaits: 0, finishes: 0 });
-  work.waits = 0;
-  renewTurns(true);
-}
 
 async function awaitLoad() {
   if (document.readyState === "complete" || progress.loadWaits++ >= MAX_LOAD_WAITS) return false;
@@ -96,9 +64,8 @@ function drawOnceMore() {
 function afterScroll(habit, timer) {
   if (!habit.talks) return habit.turns < SCROLL_TURNS.silent;
   const isReaction = timer.serial > progress.scrollSerial;
-  return isReaction
-    ? habit.turns < SCROLL_TURNS[timer.wait > FRAME_MS ? "talking" : "silent"]
-    : habit.turns < 1 && patiently(habit);
+  if (isReaction) return habit.turns < (timer.wait > FRAME_MS ? SCROLL_TURNS.talking : SCROLL_TURNS.silent);
+  return habit.turns < 1 && patiently(habit);
 }
 
 /** Takes CSS transitions and other animations that have an end to that end, for which the page may be waiting. */
@@ -137,10 +104,12 @@ async function bringIntoView() {
 
 async function scroll({ scroll, scrollMax }) {
   const { serial } = clock;
+  const { travelled } = scrolling;
   if (!scroll || !scrollStep(scrollMax)) return false;
   progress.scrollSerial = serial;
+  refundGrowth(scrolling.travelled - travelled);
   gather();
-  Object.assign(progress, { at: now(), scrolledAt: now(), spent: 0, cutShort: false, frameWaits: MAX_FRAME_WAITS - 1 });
+  Object.assign(progress, { at: now(), scrolledAt: now(), frameWaits: MAX_FRAME_WAITS - 1 });
   renewTurns(false);
   if (isTop || (await bringIntoView())) await draw(DRAW_MS);
   return true;
@@ -158,7 +127,11 @@ function followRefresh(header) {
 
 async function act(plan) {
   await drain();
-  noteGrowth();
+  if (hasGrown()) {
+    Object.assign(progress, { at: now(), loadWaits: 0, frameWaits: 0, finishes: 0 });
+    work.waits = 0;
+    renewTurns(true);
+  }
   progress.scrolledAt ??= now(); // the first screen gets its moment too
   const early = plan.hurryTimers;
   return (
@@ -176,7 +149,7 @@ async function act(plan) {
 
 async function report(plan) {
   const busy = Boolean(await act(plan));
-  if (!busy && progress.cutShort && timers.size) limits.add("timers");
+  if (!busy && growth.cutShort && timers.size) limits.add("timers");
   return { busy, limits: [...limits], scrolling: tracks.size > 0, wantsPointer: page.pointerListeners > 0 };
 }
 

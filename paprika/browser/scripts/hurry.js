@@ -13,6 +13,8 @@ const activity = { requests: 0, hurriedMs: 0 };
 for (const [owner, name] of [
   [globalThis, "fetch"],
   [globalThis.XMLHttpRequest?.prototype, "send"],
+  [globalThis.WebSocket?.prototype, "send"],
+  [globalThis.Worker?.prototype, "postMessage"],
   [globalThis.Navigator?.prototype, "sendBeacon"],
 ]) {
   intercept(owner, name, (original, self, args) => {
@@ -20,6 +22,8 @@ for (const [owner, name] of [
     return original.apply(self, args);
   });
 }
+
+globalThis.navigation?.addEventListener("navigate", () => activity.requests++);
 
 function habitOf(timer) {
   const { wait, callback } = timer;

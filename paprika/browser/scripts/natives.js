@@ -2,6 +2,7 @@
 
 const { Event, IntersectionObserver, Map, Promise, Set, URL, WheelEvent, XMLSerializer } = globalThis;
 const getComputedStyle = globalThis.getComputedStyle?.bind(globalThis);
+const matchMedia = globalThis.matchMedia?.bind(globalThis);
 const nativeSetTimeout = setTimeout.bind(globalThis);
 const nativeClearTimeout = clearTimeout.bind(globalThis);
 const postTask = scheduler.postTask.bind(scheduler);

@@ -3,6 +3,7 @@
 
 const ENDLESS_PX = 50000; // how far past its first length a box is followed
 const STRIDE = 0.75; // of the visible length, so that anything smaller than the rest is wholly in view once
+const FOOTER_PX = 6000;
 const MAX_STRAGGLERS = 500;
 const MAX_WHEEL_TURNS = 100;
 const AXES = [
@@ -14,6 +15,7 @@ const limits = new Set();
 const tracks = new Map(); // element -> its progress along each axis
 const scrolling = {
   travelled: 0,
+  height: null,
   searchedAt: -1,
   shown: null,
   stragglers: 0,
@@ -83,6 +85,18 @@ function advance(element, budget) {
   return false;
 }
 
+/** A slow feed above a tall footer grows behind us. Goes back to what it added. */
+function backtrack(root) {
+  const progress = tracks.get(root).get(AXES[0]);
+  const grown = root.scrollHeight - (scrolling.height ?? Infinity);
+  scrolling.height = root.scrollHeight;
+  if (grown < innerHeight / 4 || !page.lastAdded?.isConnected || !page.lastAdded.getClientRects().length) return;
+  const addedAt = page.lastAdded.getBoundingClientRect().top + root.scrollTop;
+  if (addedAt < progress.position && addedAt > progress.position - FOOTER_PX) {
+    progress.position = Math.max(0, addedAt - innerHeight);
+  }
+}
+
 const advanceAny = (budget) => [...tracks.keys()].some((element) => element.isConnected && advance(element, budget));
 
 /** Brings into view one element that no scrolling box has shown, as in a carousel with hidden overflow. */
@@ -134,6 +148,7 @@ function scrollStep(budget) {
   const first = !tracks.has(root);
   for (const axis of AXES) track(root, axis);
   if (first && !isTop) return true; // a frame's first step is to be brought into view
+  backtrack(root);
   if (advanceAny(budget)) return true;
   findScrollingBoxes();
   return advanceAny(budget) || (!limits.has("scroll_max") && (showStraggler() || nudge() || turnWheel()));

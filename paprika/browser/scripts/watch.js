@@ -12,6 +12,7 @@ const seen = new WeakSet();
 const pictures = new Set(); // every address that an image has had
 const page = {
   changes: 0,
+  lastAdded: null,
   scrollListeners: 0,
   watchesViewport: false,
   wheelListeners: 0,
@@ -26,6 +27,9 @@ function noteMutations(records) {
     ADDRESS_ATTRIBUTES.includes(attributeName) || [...addedNodes].some((node) => node.matches?.("[src], :has([src])"));
   if (records.some(loads)) activity.requests++;
   if (records.length) page.changes++;
+  for (const { addedNodes } of records) {
+    if (addedNodes[0]?.getBoundingClientRect) page.lastAdded = addedNodes[0];
+  }
   return records.length > 0;
 }
 
@@ -65,7 +69,8 @@ function survey() {
     surveyed.elements++;
     if (element.localName === "img") {
       surveyed.images++;
-      pictures.add(element.currentSrc);
+      // A webcam or a counter differs only in a time or a random number.
+      if (element.currentSrc.startsWith("http")) pictures.add(element.currentSrc.replace(/\?.*\d{8}.*/, ""));
     }
     if (element.shadowRoot) watch(element.shadowRoot); // declared in markup rather than attached
     if (element.onscroll) surveyed.scrollHandlers = true;
