@@ -68,7 +68,7 @@ make_venv() {
     find_python || { say "Please install Python 3.11 or newer, with its venv module."; exit 1; }
     "$python" -m venv --clear "$1"
   fi
-  "$1/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps -r "$2" >&2 </dev/null
+  "$1/bin/python" -m pip install --quiet --disable-pip-version-check --no-deps --use-pep517 -r "$2" >&2 </dev/null
   cp "$2" "$stamp"
 }
 

@@ -16,6 +16,14 @@ from paprika.capture.traffic import Traffic
 AT_ONCE = 4
 START_SECONDS = 10  # for a page to send the request; it may be stuck in a loop
 
+# Only a document that is made after `Page.setBypassCSP` is free of the policy, hence the empty frame.
+DEFINE_REFETCH = """if (typeof refetch !== "function") {
+  const frame = Object.assign(document.createElementNS("http://www.w3.org/1999/xhtml", "iframe"), { hidden: true });
+  const { contentWindow } = document.documentElement.appendChild(frame);
+  globalThis.refetch = (url, options) =>
+    void contentWindow.fetch(url, { ...options, referrer: document.URL }).catch(() => {});
+}"""
+
 
 def incomplete(exchanges: list[Exchange]) -> list[Exchange]:
     """One exchange for each URL that has no full copy, and that a second request might complete."""
@@ -76,11 +84,12 @@ class Refetcher:
         frame = self._tab.realm_of(original.frame_id) or self._tab.main_realm
         if not frame:
             raise CdpError("there is no document to fetch from")
-        world = await frame.session.call(
-            "Page.createIsolatedWorld", frameId=frame.frame_id, worldName="paprika", contentSecurityPolicy=""
-        )
         frame.session.tell("Network.setBypassServiceWorker", bypass=True)
-        return Realm(frame.session, world["executionContextId"])
+        frame.session.tell("Page.setBypassCSP", enabled=True)
+        world = await frame.session.call("Page.createIsolatedWorld", frameId=frame.frame_id, worldName="paprika")
+        realm = Realm(frame.session, world["executionContextId"])
+        await realm.evaluate(DEFINE_REFETCH)
+        return realm
 
     async def _fetch(self, realm: Realm, original: Exchange, headers: dict[str, str]) -> Exchange:
         # The recorder takes the body before CORS is checked, so the page's right to read it does not matter.
@@ -89,7 +98,7 @@ class Refetcher:
         earlier = len(self._traffic.exchanges)
         self._recorder.refetching.add(original.url)
         async with asyncio.timeout(START_SECONDS):
-            await realm.evaluate(f"void fetch({json.dumps(original.url)}, {json.dumps(options)}).catch(() => {{}})")
+            await realm.evaluate(f"refetch({json.dumps(original.url)}, {json.dumps(options)})")
             while not (
                 answers := [
                     e for e in self._traffic.exchanges[earlier:] if e.url == original.url and e.kind in SCRIPT_REQUESTS

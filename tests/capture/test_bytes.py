@@ -114,7 +114,12 @@ def test_a_body_past_the_limit_is_cut_and_named(hub, site, how):
 @pytest.mark.parametrize("always_ranged", [False, True])
 def test_ranged_media_becomes_one_whole_file(hub, site, always_ranged):
     site.expected["a.wav"] = body = sound(6)
-    url = site.route("a.wav", lambda r: r.send_range(body, "audio/wav", 1 << 20, always_ranged), THIRD_PARTY)
+
+    def answer(request):
+        linked_from_here = request.headers["Referer"] == site.url("/")
+        request.send_range(body if linked_from_here else b"no hotlinking", "audio/wav", 1 << 20, always_ranged)
+
+    url = site.route("a.wav", answer, THIRD_PARTY)
     policy = {"Content-Security-Policy": "connect-src 'none'"}
     capture = hub.capture(site.page(f"<audio src={url} preload=metadata></audio>", headers=policy))
     capture.assert_complete(site)
