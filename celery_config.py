@@ -18,4 +18,5 @@ worker_redirect_stdouts = False
 
 broker_connection_retry_on_startup = True
 broker_connection_max_retries = None
-broker_transport_options = {"socket_timeout": 10, "socket_connect_timeout": 2}
+# A stopping worker waits for its blocking read of the queue, which lasts `polling_interval`.
+broker_transport_options = {"socket_timeout": 10, "socket_connect_timeout": 2, "polling_interval": 0.1}

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from flask import Response
+
 from paprika import __version__
 from paprika.api import schemas
 from paprika.api.routing import Blueprint
@@ -21,6 +23,17 @@ def health() -> Json:
 
     `degraded` means that Redis is away: jobs are accepted, and start once it is back.
     """
+    return _health()
+
+
+@routes.endpoint_for("GET", "/info", "text/plain")
+def info() -> Response:
+    """The same, for a person"""
+    summary = "Paprika {version}: {status}, {workers} worker(s), {store} store\n".format(**_health())
+    return Response(summary, mimetype="text/plain")
+
+
+def _health() -> Json:
     hub = services()
     status = "ok" if hub.live.reachable() else "degraded"
     return {"status": status, "store": hub.system["store"], "workers": hub.workers.alive()[0], "version": __version__}

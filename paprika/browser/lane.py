@@ -39,7 +39,7 @@ class Lane:
         self.used = False
         self._settings = settings
         self._policy = EgressPolicy(settings.allow_networks, settings.allow_hosts)
-        self._executable = find_chromium(True, settings.chromium)
+        self._executable = self._usual_executable = find_chromium(True, settings.chromium)
         self._browser: Chromium | None = None
         self._tab: Tab | None = None
         self._jobs = 0
@@ -53,6 +53,7 @@ class Lane:
             try:
                 await self.renew()
             except SetupError as error:
+                self._executable, self.used = self._usual_executable, True  # so that the pool repairs it
                 raise LaneLost(str(error)) from None
         assert self._tab
         self._jobs += 1

@@ -1,6 +1,7 @@
 """A worker's lanes, and the one asyncio thread that owns them all."""
 
 import asyncio
+import itertools
 import logging
 import threading
 from collections.abc import Coroutine
@@ -16,12 +17,15 @@ from paprika.settings import Settings
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
+REPAIR_SECONDS = 1
+
 
 class LanePool:
     def __init__(self, settings: Settings) -> None:
         self._lanes = [Lane(index, settings) for index in range(settings.lanes)]
         self._ready: asyncio.Queue[Lane] = asyncio.Queue()
         self._renewals: set[asyncio.Task[None]] = set()
+        self._stopping = False
         self.loop = uvloop.new_event_loop()
         # Mostly name lookups, which may hang: there must be threads left for the other lanes.
         self.loop.set_default_executor(ThreadPoolExecutor(16 * settings.lanes, "lane-helper"))
@@ -49,6 +53,10 @@ class LanePool:
     def release(self, lane: Lane) -> None:
         self.loop.call_soon_threadsafe(self._renew if lane.used else self._ready.put_nowait, lane)
 
+    def stop_repairs(self) -> None:
+        """Let broken lanes be taken too, so that no thread is left waiting for one."""
+        self._stopping = True
+
     async def close(self) -> None:
         for renewal in self._renewals:
             renewal.cancel()
@@ -56,14 +64,20 @@ class LanePool:
         await asyncio.gather(*(lane.close() for lane in self._lanes))
 
     def _renew(self, lane: Lane) -> None:
-        async def renew() -> None:
-            try:
-                await lane.renew()
-            except (SetupError, LaneLost, OSError) as error:
-                log.warning("lane %d will try again with its next job: %s", lane.index, error)
-                await lane.close()
-            self._ready.put_nowait(lane)
-
-        renewal = asyncio.create_task(renew())
+        renewal = asyncio.create_task(self._make_ready(lane))
         self._renewals.add(renewal)
         renewal.add_done_callback(self._renewals.discard)
+
+    async def _make_ready(self, lane: Lane) -> None:
+        """A lane without a browser stays out of use: it would fail one job after another."""
+        for failures in itertools.count():
+            try:
+                await lane.renew()
+                break
+            except (SetupError, LaneLost, OSError) as error:
+                log.log(logging.DEBUG if failures else logging.WARNING, "lane %d is out of use: %s", lane.index, error)
+                await lane.close()
+                if self._stopping:
+                    break
+                await asyncio.sleep(REPAIR_SECONDS)
+        self._ready.put_nowait(lane)

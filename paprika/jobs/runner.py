@@ -9,6 +9,8 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass, field
 
+from sqlalchemy.exc import OperationalError
+
 from paprika.browser.lane import Lane, LaneLost
 from paprika.browser.pool import LanePool
 from paprika.browser.tab import Tab
@@ -25,6 +27,8 @@ from paprika.settings import Settings
 from paprika.storage import Store
 
 log = logging.getLogger(__name__)
+
+STORE_OUTAGE_SECONDS = 600
 
 
 @dataclass(eq=False)
@@ -81,6 +85,7 @@ class Runner:
     def stop(self, grace_seconds: float) -> None:
         """Take no more jobs, and hand back those that do not finish in time."""
         self._stopping.set()
+        self.lanes.stop_repairs()
         deadline = time.monotonic() + grace_seconds
         while self._runs:
             if time.monotonic() > deadline:
@@ -104,6 +109,8 @@ class Runner:
                 self._conclude(run, finished)
             except (LaneLost, Unavailable) as error:
                 self._give_back(claim, str(error), loss=True)
+            except OperationalError as error:
+                log.warning("job %s is left to its lease, since the database failed: %s", claim.job_id, error.orig)
             except (SetupError, OSError) as error:
                 self.lifecycle.fail(claim, str(error))
             except Exception as error:
@@ -131,8 +138,7 @@ class Runner:
         capture = self.lanes.submit(lane.run(fetch, run.recording.options.headless))
         capture.add_done_callback(lambda _: lines.put(""))
         for line in iter(lines.get, ""):
-            run.last_log = stamped(line)[1]
-            self.live.write(run.claim.job_id, line)
+            self._log(run, line)
         try:
             return capture.result()
         except LaneLost as error:
@@ -147,8 +153,26 @@ class Runner:
             return
         if not finished:
             run.recording.problems.append("the job was cancelled")
-        outcome = publish(run.claim, run.recording, self.store, self.lifecycle)
+        outcome = self._publish(run)
         log.info("job %s: %s", run.claim.job_id, outcome or "no longer ours, so nothing was published")
+
+    def _publish(self, run: Run) -> str | None:
+        """Sit out an outage of the store. Failing at once would run through the whole queue in the meantime."""
+        deadline = time.monotonic() + STORE_OUTAGE_SECONDS
+        while True:
+            try:
+                return publish(run.claim, run.recording, self.store, self.lifecycle)
+            except Unavailable as error:
+                if run.interrupted.is_set() or time.monotonic() > deadline:
+                    raise
+                if not (run.last_log or "").startswith("Waiting"):
+                    log.warning("job %s: %s", run.claim.job_id, error)
+                    self._log(run, f"Waiting to store the capture: {error}")
+                time.sleep(1)
+
+    def _log(self, run: Run, line: str) -> None:
+        run.last_log = stamped(line)[1]
+        self.live.write(run.claim.job_id, line)
 
     def _give_back(self, claim: Claim, cause: str, loss: bool) -> None:
         log.log(logging.WARNING if loss else logging.INFO, "job %s was interrupted: %s", claim.job_id, cause)

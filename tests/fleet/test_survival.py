@@ -7,8 +7,9 @@ import psutil
 import pytest
 import redis
 
+from paprika.machine import find_chromium
 from tests.support.hub import eventually
-from tests.support.processes import is_running
+from tests.support.processes import is_running, up
 
 
 class Workload:
@@ -129,3 +130,39 @@ def test_a_page_that_always_brings_its_browser_down_is_given_up(fleet, site):
     assert (capture.outcome, site.hits("hog"), capture.lacks(site)) == ("partial", 5, [])
     assert "PAPRIKA_MAX_BROWSER_MB" in capture.receipt["reason"]
     assert fleet.hub.capture(site.page("fine")).outcome == "complete"
+
+
+def test_a_store_that_is_away_costs_no_job(tmp_path, site):
+    with up(tmp_path, lanes=1) as stack:
+        hub, objects = stack.client(), tmp_path / "data/objects"
+        objects.rmdir()
+        objects.touch()
+        jobs = hub.submit_many([site.page("x")] * 4)
+        eventually(lambda: stack.output.count("the store in") == 2)
+        objects.unlink()
+        assert [hub.finish(job).outcome for job in jobs] == ["complete"] * 4
+        assert site.hits("") == 4
+
+
+def test_a_worker_whose_browser_will_not_start_leaves_the_jobs_to_others(fleet, site, tmp_path):
+    browser = tmp_path / "headless-browser"
+    browser.write_text(f'#!/bin/sh\nexec {find_chromium(True, None)} "$@"\n')
+    browser.chmod(0o755)
+    broken = fleet.worker(lanes=1, PAPRIKA_CHROMIUM=browser)
+    browser.write_text("#!/bin/sh\nexit 1\n")
+    for process in broken.browsers():
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+    jobs = fleet.hub.submit_many([site.page("x")] * 5)
+    eventually(lambda: "out of use" in broken.output)
+    fleet.worker(lanes=1)
+    assert [fleet.hub.finish(job).outcome for job in jobs] == ["complete"] * 5
+    assert broken.stop() == 0
+
+
+def test_a_database_that_drops_its_connections(fleet, web):
+    fleet.worker()
+    work = Workload(fleet, web, 10, held_from=3, lanes=2)
+    others = "datname = current_database() AND pid <> pg_backend_pid()"
+    assert fleet.query(f"SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE {others}")
+    work.assert_published_once(repeated=0)

@@ -8,6 +8,7 @@ import paprika
 def test_health(hub):
     health = hub.json("/health")
     assert (health["status"], health["workers"], health["version"]) == ("ok", 1, paprika.__version__)
+    assert "ok, 1 worker(s)" in hub.get("/info").text
 
 
 def test_settings_become_the_defaults_of_new_jobs(hub, site):
