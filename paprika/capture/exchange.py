@@ -121,6 +121,12 @@ class Exchange:
         return bool(self.error and MIDWAY_ERRORS.search(self.error))
 
     @property
+    def dropped_by_page(self) -> bool:
+        """Whether the page let go of it before the server had finished or failed. Media is wanted whole regardless."""
+        unfinished = not self.body or self.stage is Stage.STREAMING
+        return self.abandoned and unfinished and not self.overdue and not (self.kind == "Media" and self.status)
+
+    @property
     def is_full_copy(self) -> bool:
         """Whether the body is the whole resource at this URL."""
         return self.whole and self.method == "GET" and self.status in (200, 203)

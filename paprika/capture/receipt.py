@@ -82,20 +82,17 @@ def _is_html(exchange: Exchange, head: bytes) -> bool:
 
 def _unanswered(exchange: Exchange, recording: Recording) -> Resource | None:
     route = recording.route_of(exchange)
-    matters = recording.options.capture_assets and not (exchange.beacon or exchange.heartbeat or exchange.is_stream)
+    wanted = recording.options.capture_assets and not exchange.beacon
+    matters = wanted and not (exchange.heartbeat or exchange.is_stream)
     if route.refusal and not exchange.forbidden_by:
-        return Resource(
-            exchange, "refused", route.refusal, missing=recording.options.capture_assets and not exchange.beacon
-        )
+        return Resource(exchange, "refused", route.refusal, missing=wanted)
     if exchange.kind == "WebSocket":
         return Resource(exchange, "skipped", "a WebSocket; its messages are not recorded")
     if exchange.error == "ERR_BLOCKED_BY_ORB":
-        return Resource(
-            exchange, "wrong_type", f"the browser withheld the answer, which was no {exchange.kind.lower()}"
-        )
+        return Resource(exchange, "wrong_type", f"the browser withheld an answer that was no {exchange.kind.lower()}")
     if exchange.forbidden_by:
         return Resource(exchange, "skipped", f"any browser blocks it on this page ({exchange.forbidden_by})")
-    if exchange.abandoned and not exchange.overdue:
+    if exchange.dropped_by_page:
         return Resource(exchange, "skipped", "the page abandoned the request")
     if exchange.error and not exchange.overdue:
         return Resource(exchange, "failed", route.error or exchange.error, missing=matters)
@@ -116,14 +113,7 @@ def _incomplete(exchange: Exchange, recording: Recording) -> Resource:
         return Resource(exchange, "skipped", "an open stream; what had arrived is in the archive")
     if exchange.beacon or exchange.heartbeat:
         return Resource(exchange, "skipped", "a beacon or heartbeat that was not waited for")
-    if exchange.abandoned and not exchange.overdue and not exchange.body and exchange.kind not in ("Media", "Document"):
-        return Resource(exchange, "skipped", "the page abandoned the request")
-    if (
-        exchange.abandoned
-        and not exchange.overdue
-        and exchange.kind == "Document"
-        and exchange is not recording.response
-    ):
+    if exchange.dropped_by_page and exchange is not recording.response:
         return Resource(exchange, "skipped", "the page abandoned the request")
     got = exchange.body.size if exchange.body else 0
     extent = f"after {got} of {exchange.size} bytes" if exchange.size else f"after {got} bytes"

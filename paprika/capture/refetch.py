@@ -40,9 +40,8 @@ def _worth_another_try(exchange: Exchange) -> bool:
         return False
     if exchange.status == 206:
         return True
-    dropped = exchange.abandoned and exchange.kind != "Media"
     stalled = exchange.overdue and not exchange.progress_bytes
-    return exchange.status == 200 and not (exchange.whole or dropped or stalled)
+    return exchange.status == 200 and not (exchange.whole or exchange.dropped_by_page or stalled)
 
 
 class Refetcher:
@@ -99,19 +98,25 @@ class Refetcher:
         self._recorder.refetching.add(original.url)
         async with asyncio.timeout(START_SECONDS):
             await realm.evaluate(f"refetch({json.dumps(original.url)}, {json.dumps(options)})")
-            while not (
-                answers := [
-                    e for e in self._traffic.exchanges[earlier:] if e.url == original.url and e.kind in SCRIPT_REQUESTS
-                ]
-            ):
+            while not (answer := _request_for(original.url, self._traffic.exchanges[earlier:])):
                 await asyncio.sleep(0.005)
-        answer = answers[0]
         await self._patience.see_out(answer)
         answer.kind = original.kind
         # An end of stream looks the same whether or not the server meant it, unless a size was declared.
-        if answer.size is None and original.broke_off:
+        unsure = answer.size is None and original.broke_off
+        if answer.is_full_copy and (unsure or _is_another_file(answer, original)):
             answer.whole = False
         return answer
+
+
+def _request_for(url: str, exchanges: list[Exchange]) -> Exchange | None:
+    return next((each for each in exchanges if each.url == url and each.kind in SCRIPT_REQUESTS), None)
+
+
+def _is_another_file(answer: Exchange, original: Exchange) -> bool:
+    """As when a link that has expired is answered with a page, or with a stand-in."""
+    resized = original.span and answer.body and answer.body.size != original.span[1]
+    return bool(resized or (original.status and answer.mime != original.mime))
 
 
 def _append(body: Body, piece: Body) -> None:

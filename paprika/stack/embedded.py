@@ -41,7 +41,7 @@ class Stack:
         for name, start in self._starters.items():
             self._processes[name] = start()
         for name, process in self._processes.items():
-            if process.stdout and (word := process.stdout.readline().decode().strip()) != "ready":
+            if process.stdout and (word := _next_line(process)) != "ready":
                 raise SetupError(word or f"the {name} did not start")
         self._supervisor.start()
 
@@ -63,9 +63,7 @@ class Stack:
         while not self._stopping.wait(RESTART_SECONDS):
             for name, process in self._processes.items():
                 if process.poll() is not None:
-                    said = (
-                        process.stdout.readline().decode().strip() if process.returncode > 0 and process.stdout else ""
-                    )
+                    said = _next_line(process) if process.returncode > 0 else ""
                     cause = said if said not in ("", "ready") else f"exit status {process.returncode}"
                     print(f"The {name} stopped ({cause}); starting it again", file=sys.stderr)
                     self._processes[name] = self._starters[name]()
@@ -81,6 +79,10 @@ class Stack:
         command = [sys.executable, "-P", "-m", "paprika.stack.part", name, *map(str, listener)]
         with (self._scratch.path / "settings").open("rb") as stdin:
             return self._scratch.spawn(command, stdin=stdin, stdout=subprocess.PIPE, pass_fds=listener)
+
+
+def _next_line(process: Process) -> str:
+    return process.stdout.readline().decode().strip() if process.stdout else ""
 
 
 @contextmanager

@@ -95,6 +95,12 @@ def test_large_bodies(hub, site, reading, framing):
     hub.capture(site.page(f"<script>{code}</script>")).assert_complete(site)
 
 
+def test_a_large_body_that_the_page_stops_reading(hub, site):
+    url = site.file("big", noise(90), "application/octet-stream", expect=False)
+    code = f"fetch('{url}').then(async (r) => {{ const b = r.body.getReader(); await b.read(); b.cancel() }})"
+    hub.capture(site.page(f"<script>{code}</script>")).assert_complete(site)
+
+
 def test_synchronous_request_of_unknown_length(hub, site):
     site.expected["text"] = b"hello"
     url = site.route("text", chunked(b"hello", "text/plain"))
@@ -131,9 +137,10 @@ def test_large_media_from_a_server_without_ranges(hub, site):
     hub.capture(page).assert_complete(site)
 
 
-def test_a_range_whose_whole_cannot_be_had(hub, site):
+@pytest.mark.parametrize("later", [("", "text/plain", 403), ("<p>Expired", "text/html"), ("stand-in", "video/mp4")])
+def test_a_range_whose_whole_cannot_be_had(hub, site, later):
     def answer(request):
-        request.send_range(noise(2), "video/mp4", 1000) if request.count == 1 else request.send("", "text/plain", 403)
+        request.send_range(noise(2), "video/mp4", 1000) if request.count == 1 else request.send(*later)
 
     url = site.route("clip", answer)
     capture = hub.capture(site.page(f"<script>fetch('{url}', {{headers: {{Range: 'bytes=0-99'}}}})</script>"))
