@@ -134,11 +134,10 @@ class Settler:
             images = [e for e in slow if e.frame_id == realm.frame_id and e.id not in self._examined]
             if not (realm.frame_id and images):
                 continue
+            requests = [{"url": image.url, "scripted": image.scripted} for image in images]
             with suppress(CdpError, TimeoutError):
-                async with asyncio.timeout(SLOW_SECONDS):
-                    pixels = set(
-                        await realm.ask("trackingPixels", [{"url": e.url, "scripted": e.scripted} for e in images])
-                    )
-                for image in images:
-                    self._examined.add(image.id)
-                    image.beacon = image.url in pixels
+                verdicts = await asyncio.wait_for(realm.ask("areTrackingPixels", requests), SLOW_SECONDS)
+                for image, is_pixel in zip(images, verdicts, strict=False):
+                    if is_pixel is not None:
+                        self._examined.add(image.id)
+                        image.beacon = bool(is_pixel)

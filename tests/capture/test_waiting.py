@@ -203,6 +203,12 @@ def test_beacons_and_abandoned_requests_are_listed_without_blame(hub, site):
     assert [capture.resource(url)["outcome"] for url in (pixel, beacon, dropped)] == ["skipped"] * 3
 
 
+def test_a_pixel_that_is_requested_ahead_of_the_parser(hub, site):
+    slow = site.route("slow.js", lambda request: (request.pause(1.5), request.send("", "text/javascript")))
+    pixel = site.route("pixel", lambda request: request.hang(), THIRD_PARTY)
+    hub.capture(site.page(f"<script src={slow}></script><img src={pixel} width=1 height=1>")).assert_complete(site)
+
+
 def test_a_stuck_third_party_script_is_cut_and_the_page_goes_on(hub, site):
     stuck = site.route("stuck.js", lambda request: request.hang(), THIRD_PARTY)
     page = f"<script src={stuck}></script><script>onload = () => show('{site.image()}')</script>"

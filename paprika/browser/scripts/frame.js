@@ -168,5 +168,5 @@ const frameAgent = {
   },
   snapshot,
   preload,
-  trackingPixels,
+  areTrackingPixels,
 };

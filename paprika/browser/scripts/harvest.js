@@ -108,8 +108,8 @@ function preload(urls) {
   }
 }
 
-/** Those of the image requests that only report a visit. `scripted` ones were started by a script. */
-function trackingPixels(requests) {
+/** For each image request, whether it only reports a visit; null while its element may yet be parsed. */
+function areTrackingPixels(requests) {
   const visible = new Map();
   for (const image of everywhere("img")) {
     const { width, height } = getComputedStyle(image);
@@ -119,7 +119,9 @@ function trackingPixels(requests) {
     const tiny = declaredTiny || unsizedAndHidden || (speck(width) && speck(height));
     visible.set(image.src, visible.get(image.src) || !tiny);
   }
-  const isPixel = ({ url, scripted }) =>
-    visible.has(url) ? !visible.get(url) : scripted && !candidates.has(url) && !PHOTO.test(new URL(url).pathname);
-  return requests.filter(isPixel).map(({ url }) => url);
+  return requests.map(({ url, scripted }) => {
+    if (visible.has(url)) return !visible.get(url);
+    if (scripted) return !candidates.has(url) && !PHOTO.test(new URL(url).pathname);
+    return document.readyState === "loading" ? null : false;
+  });
 }
