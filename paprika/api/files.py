@@ -2,7 +2,6 @@
 
 import json
 from pathlib import PurePosixPath
-from typing import Any
 from urllib.parse import quote
 
 from flask import Response
@@ -10,12 +9,10 @@ from jinja2.filters import do_filesizeformat
 
 from paprika.api import schemas
 from paprika.api.downloads import send
-from paprika.api.routing import Blueprint
+from paprika.api.routing import Blueprint, Json
 from paprika.api.services import callers_job, services
 from paprika.db.models import File
 from paprika.errors import NotFound
-
-Json = dict[str, Any]
 
 routes = Blueprint("Captures", __name__, description="What a job captured. Most answer 409 until it has ended.")
 

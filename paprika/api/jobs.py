@@ -4,13 +4,11 @@ from datetime import datetime
 from typing import Any
 
 from paprika.api import schemas
-from paprika.api.routing import Blueprint, InvalidFields
+from paprika.api.routing import Blueprint, InvalidFields, Json
 from paprika.api.services import caller_org, callers_job, services
 from paprika.db.models import Job
 from paprika.errors import InvalidInput
 from paprika.urls import clean_url
-
-Json = dict[str, Any]
 
 routes = Blueprint("Jobs", __name__, description="Submit pages for capture, and follow them.")
 

@@ -6,11 +6,9 @@ from flask import Response
 
 from paprika import __version__
 from paprika.api import schemas
-from paprika.api.routing import Blueprint
+from paprika.api.routing import Blueprint, Json
 from paprika.api.services import caller_org, services
 from paprika.registries.hub_settings import DECLARED
-
-Json = dict[str, Any]
 
 TYPE_NAMES = {int: "integer", float: "number", bool: "boolean"}
 

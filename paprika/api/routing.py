@@ -12,6 +12,7 @@ from webargs.flaskparser import FlaskParser
 
 from paprika.errors import InvalidInput
 
+Json = dict[str, Any]
 View = TypeVar("View", bound=Callable[..., Any])
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from enum import Enum, auto
@@ -151,6 +152,11 @@ class Exchange:
             for name, value in self.headers
         ]
         self.request_headers = [(name, value) for name, value in self.request_headers if name.lower() != "range"]
+
+
+def fully_held(exchanges: Iterable[Exchange]) -> set[str]:
+    """The URLs of which there is a full copy."""
+    return {exchange.url for exchange in exchanges if exchange.is_full_copy}
 
 
 def find_header(headers: Headers, wanted: str) -> str:

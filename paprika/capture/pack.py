@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from typing import IO, Any
 
 from paprika.capture.archive.cdxj import index_line
-from paprika.capture.archive.extent import FILES_PATH, RECEIPT_PATH, Extent
+from paprika.capture.archive.extent import FILES_PATH, RECEIPT_PATH
 from paprika.capture.archive.wacz import SOFTWARE, WARC_NAME, WaczWriter, as_json
 from paprika.capture.archive.warc import Record, timestamp
+from paprika.capture.exchange import fully_held
 from paprika.capture.formats import PageFile
 from paprika.capture.names import Names, file_name
 from paprika.capture.receipt import Resource
@@ -31,10 +32,6 @@ class PackedFile:
     length: int
     compressed: bool
 
-    @property
-    def extent(self) -> Extent:
-        return Extent(self.offset, self.length, self.compressed)
-
 
 def pack(file: IO[bytes], recording: Recording, resources: list[Resource], receipt: dict[str, Any]) -> list[PackedFile]:
     wacz, names = WaczWriter(file, recording.at), Names()
@@ -56,7 +53,7 @@ def pack(file: IO[bytes], recording: Recording, resources: list[Resource], recei
         for role, each in made:
             record = warc.resource(f"urn:paprika:{each.name}:{page_url}", recording.at, each.mime, each.body)
             note(role, names.claim(each.name), each.mime, each.body, record, None, page_url)
-        held = {resource.exchange.url for resource in resources if resource.exchange.is_full_copy}
+        held = fully_held(resource.exchange for resource in resources)
         for resource in resources:
             exchange = resource.exchange
             if not (resource.archived and exchange.body):

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from paprika.capture.exchange import Exchange
+from paprika.capture.exchange import Exchange, fully_held
 from paprika.capture.recording import Recording
 from paprika.capture.walls import wall
 
@@ -39,7 +39,7 @@ class Resource:
 
 def account(recording: Recording) -> list[Resource]:
     """One entry for each distinct thing that happened. An attempt that a later one made good is left out."""
-    held = {exchange.url for exchange in recording.exchanges if exchange.is_full_copy}
+    held = fully_held(recording.exchanges)
     resources: dict[object, Resource] = {}
     for exchange in recording.exchanges:
         if exchange.method == "GET" and exchange.url in held and (exchange.status == 206 or not exchange.whole):

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from paprika.browser.cdp import CdpError
 from paprika.browser.tab import Realm, Tab
-from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange, find_header
+from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange, find_header, fully_held
 from paprika.capture.patience import Patience
 from paprika.capture.recorder import Recorder
 from paprika.capture.spool import Body, Spool
@@ -27,7 +27,7 @@ DEFINE_REFETCH = """if (typeof refetch !== "function") {
 
 def incomplete(exchanges: list[Exchange]) -> list[Exchange]:
     """One exchange for each URL that has no full copy, and that a second request might complete."""
-    held = {exchange.url for exchange in exchanges if exchange.is_full_copy}
+    held = fully_held(exchanges)
     return list({e.url: e for e in exchanges if e.url not in held and _worth_another_try(e)}.values())
 
 

@@ -12,6 +12,7 @@ from paprika.capture.pack import PackedFile
 from paprika.db.database import Database
 from paprika.db.models import Capture, File, Job
 from paprika.jobs.live import LiveLog, stamped
+from paprika.storage import Store
 
 LEASE_SECONDS = 10
 MAX_LOSSES = 5  # a page that brings down its browser or worker this often is given up
@@ -66,6 +67,11 @@ def is_being_published(job: Job) -> bool:
 def archive_key(job_id: str, attempt: int) -> str:
     """Each attempt has its own key, so a worker that has lost its lease cannot overwrite its successor's archive."""
     return f"jobs/{job_id[:2]}/{job_id}-{attempt}.wacz"
+
+
+def delete_archives(store: Store, job_id: str, up_to_attempt: int) -> None:
+    for attempt in range(1, up_to_attempt + 1):
+        store.delete(archive_key(job_id, attempt))
 
 
 class Lifecycle:

@@ -6,7 +6,7 @@ from typing import Any
 from paprika.capture.pack import pack
 from paprika.capture.receipt import account, write_receipt
 from paprika.capture.recording import Recording
-from paprika.jobs.lifecycle import Claim, Lifecycle, Publication, archive_key
+from paprika.jobs.lifecycle import Claim, Lifecycle, Publication, archive_key, delete_archives
 from paprika.storage import Store
 
 VIDEO_TYPES = re.compile(r"^video/|mpegurl|dash\+xml")
@@ -24,8 +24,7 @@ def publish(claim: Claim, recording: Recording, store: Store, lifecycle: Lifecyc
             publication.files = pack(file, recording, resources, receipt)
             publication.archive_key, publication.archive_size = key, file.tell()
     # An earlier attempt may have died between storing its archive and publishing it.
-    for attempt in range(1, claim.attempt):
-        store.delete(archive_key(claim.job_id, attempt))
+    delete_archives(store, claim.job_id, claim.attempt - 1)
     if lifecycle.publish(claim, publication):
         return str(receipt["outcome"])
     store.delete(key)

@@ -158,14 +158,15 @@ class Runner:
 
     def _publish(self, run: Run) -> str | None:
         """Sit out an outage of the store. Failing at once would run through the whole queue in the meantime."""
-        deadline = time.monotonic() + STORE_OUTAGE_SECONDS
+        deadline, reported = time.monotonic() + STORE_OUTAGE_SECONDS, False
         while True:
             try:
                 return publish(run.claim, run.recording, self.store, self.lifecycle)
             except Unavailable as error:
                 if run.interrupted.is_set() or time.monotonic() > deadline:
                     raise
-                if not (run.last_log or "").startswith("Waiting"):
+                if not reported:
+                    reported = True
                     log.warning("job %s: %s", run.claim.job_id, error)
                     self._log(run, f"Waiting to store the capture: {error}")
                 time.sleep(1)

@@ -16,7 +16,7 @@ from paprika.db.database import Database
 from paprika.db.models import Job
 from paprika.errors import AtCapacity, NotFound, WrongState
 from paprika.fleet.workers import Workers
-from paprika.jobs.lifecycle import ENDED, LEASE_SECONDS, Lifecycle, archive_key, is_being_published
+from paprika.jobs.lifecycle import ENDED, LEASE_SECONDS, Lifecycle, delete_archives, is_being_published
 from paprika.jobs.live import Changes, Line, LiveLog
 from paprika.jobs.tickets import Tickets
 from paprika.registries.hub_settings import HubSettings, fill_options
@@ -100,11 +100,11 @@ class Jobs:
     def delete(self, org: str, job_id: str) -> None:
         job = self.get(org, job_id)
         # First while the row still names them, so that a store that is down leaves something to try again with.
-        self._delete_archives(job_id, job.attempt)
+        delete_archives(self._store, job_id, job.attempt)
         with self._db.transaction() as session:
             attempt = session.connection().scalar(delete(Job).filter_by(id=job_id).returning(Job.attempt))
         if attempt and job.status not in ("completed", "failed"):  # its worker may have published in between
-            self._delete_archives(job_id, attempt)
+            delete_archives(self._store, job_id, attempt)
         self._live.close(job_id)
 
     def log(self, org: str, job_id: str, since: int = 0) -> tuple[Job, list[Line]]:
@@ -126,10 +126,6 @@ class Jobs:
                     return
                 since += len(lines)
                 change.any.wait(LOOK_AGAIN_SECONDS)
-
-    def _delete_archives(self, job_id: str, attempts: int) -> None:
-        for attempt in range(1, attempts + 1):
-            self._store.delete(archive_key(job_id, attempt))
 
     def _submitted_before(self, org: str, urls: Sequence[str], options: Mapping[str, Any], key: str) -> list[Job]:
         keys = [f"{key}\n{position}" for position in range(len(urls) + 1)]

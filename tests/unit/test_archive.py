@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paprika.capture.archive.cdxj import surt
-from paprika.capture.archive.extent import BLOCK_BYTES
+from paprika.capture.archive.extent import BLOCK_BYTES, Extent
 from paprika.capture.exchange import Exchange
 from paprika.capture.options import FetchOptions
 from paprika.capture.pack import pack
@@ -46,7 +46,8 @@ def test_whatever_is_packed_reads_back_by_every_route(wanted, data):
     assert [payload for record, payload in warc_records(wacz) if record.rec_type == "response"] == bodies
     for packed, body in zip(files, bodies, strict=True):
         start, stop = sorted(data.draw(st.tuples(*[st.integers(0, len(body))] * 2)))
-        read = packed.extent.read(lambda offset, length: [wacz[offset : offset + length]], start, stop)
+        extent = Extent(packed.offset, packed.length, packed.compressed)
+        read = extent.read(lambda offset, length: [wacz[offset : offset + length]], start, stop)
         assert b"".join(read) == body[start:stop]
     with zipfile.ZipFile(file) as archive:
         for info in archive.infolist():  # ReplayWeb.page trusts a central header without extra fields
