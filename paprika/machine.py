@@ -29,6 +29,10 @@ def find_redis() -> str:
     return _find(REDIS_SERVERS, "redis-server")
 
 
+def find_xvnc() -> str:
+    return _find(("Xvnc", "Xtigervnc"), "tigervnc-standalone-server, or ask for a headless browser")
+
+
 def _find(names: tuple[str, ...], remedy: str) -> str:
     for name in names:
         if path := shutil.which(name):

@@ -16,6 +16,7 @@ from paprika.machine import default_lanes
 Network = ipaddress.IPv4Network | ipaddress.IPv6Network
 
 MAX_LANES = 256
+MIN_SECRET_CHARS = 32
 
 
 def _default_data_dir() -> Path:
@@ -37,7 +38,11 @@ class Settings:
     allow_networks: tuple[Network, ...] = ()
     max_body_bytes: int = 4 << 30
     max_page_seconds: int = 900
+    max_video_seconds: int = 1800
     max_browser_mb: int = 6144
+    secret_key: str | None = field(default=None, repr=False)
+    novnc_dir: Path = Path("/usr/share/novnc")
+    embed_origins: tuple[str, ...] = ()
     log_level: str = "INFO"
     # Not a variable: a one-shot command fills it with the hosts that its user typed.
     allow_hosts: frozenset[str] = frozenset()
@@ -107,6 +112,24 @@ def _networks(text: str) -> tuple[Network, ...]:
     return tuple(ipaddress.ip_network(word, strict=False) for word in text.replace(",", " ").split())
 
 
+def _origins(text: str) -> tuple[str, ...]:
+    origins = tuple(word.lower().rstrip("/") for word in text.replace(",", " ").split())
+    for origin in origins:
+        if not re.fullmatch(r"https?://(\*\.)?[a-z0-9.-]+(:\d+)?", origin):
+            raise ValueError(f"{origin!r} is not an origin such as https://example.com")
+    return origins
+
+
+def _secret(text: str) -> str:
+    if len(text) < MIN_SECRET_CHARS:
+        raise ValueError(f"must have at least {MIN_SECRET_CHARS} characters; `openssl rand -hex 32` makes one")
+    return text
+
+
+def _folder(text: str) -> Path:
+    return Path(text).expanduser().absolute()
+
+
 def _program(text: str) -> str:
     if not (path := shutil.which(text)):
         raise ValueError(f"{text!r} is not an executable file")
@@ -127,7 +150,7 @@ def _log_level(text: str) -> str:
 
 PARSERS: dict[str, Callable[[str], object]] = {
     "hub": _url("http", "https"),
-    "data_dir": lambda text: Path(text).expanduser().absolute(),
+    "data_dir": _folder,
     "redis_url": _url("redis", "rediss", "unix"),
     "database_url": _url("postgresql", "postgres", "postgresql+psycopg", "sqlite"),
     "s3_endpoint": _s3_endpoint,
@@ -139,6 +162,10 @@ PARSERS: dict[str, Callable[[str], object]] = {
     "allow_networks": _networks,
     "max_body_bytes": _number(1 << 20, 1 << 40),
     "max_page_seconds": _number(5, 86400),
+    "max_video_seconds": _number(5, 86400),
     "max_browser_mb": _number(256, 1 << 20),
+    "secret_key": _secret,
+    "novnc_dir": _folder,
+    "embed_origins": _origins,
     "log_level": _log_level,
 }

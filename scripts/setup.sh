@@ -10,6 +10,8 @@ find_python() {
   return 1
 }
 
+can_install() { have apt-get && { [ "$(id -u)" = 0 ] || have sudo; }; }
+
 as_root() {
   if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
 }
@@ -21,11 +23,16 @@ want_runtime_packages() {
   fi
   have redis-server valkey-server || packages="$packages redis-server"
   [ -x "$root/.venv/bin/python" ] || find_python || packages="$packages python3-venv"
+  # Plain fetches need none of these, so their absence stops nothing where they cannot be installed.
+  can_install || return 0
+  have Xvnc Xtigervnc || packages="$packages tigervnc-standalone-server"
+  [ -d "${PAPRIKA_NOVNC_DIR:-/usr/share/novnc}" ] || packages="$packages novnc"
+  have ffmpeg || packages="$packages ffmpeg"
 }
 
 install_packages() {
   [ -n "$packages" ] || return 0
-  if ! have apt-get || { [ "$(id -u)" != 0 ] && ! have sudo; }; then
+  if ! can_install; then
     # Few systems package the headless shell, and any Chromium will do in its place.
     ! have chromium chromium-browser google-chrome || packages=${packages#*fonts-noto-cjk}
     [ -n "$packages" ] || return 0

@@ -8,6 +8,7 @@ from marshmallow import Schema, ValidationError, fields, validate
 from webargs.fields import DelimitedList
 
 from paprika.capture.options import FetchOptions
+from paprika.capture.receipt import OUTCOMES
 from paprika.errors import InvalidInput
 from paprika.jobs.lifecycle import ACTIVE, ENDED
 from paprika.registries.hub_settings import DECLARED
@@ -15,9 +16,9 @@ from paprika.urls import clean_url
 
 MAX_BULK_URLS = 10_000
 MAX_COUNT = 2**31 - 1
-OUTCOMES = ("complete", "partial", "blocked", "gone", "failed")
 RESOURCE_OUTCOMES = ("stored", "truncated", "wrong_type", "http_error", "failed", "refused", "skipped")
 NO_CONTROLS = validate.Regexp(r"^[^\x00-\x1f]*$", error="Must hold no control characters.")
+NAME = validate.Regexp(r"^[^\x00-\x1f\ud800-\udfff]{1,2000}\Z", error="Must be 1 to 2000 printable characters.")
 
 
 class Url(fields.String):
@@ -42,7 +43,7 @@ def _declared(option: "dataclasses.Field[Any]") -> "fields.Field[Any]":
     if rules["kind"] is bool:
         return fields.Boolean(**common)
     if rules["kind"] is str:
-        return Url(**common)
+        return Url(**common) if rules["names"] == "URL" else fields.String(validate=NAME, **common)
     common["validate"] = validate.Range(rules["min"], rules["max"])
     return fields.Integer(strict=True, **common) if rules["kind"] is int else fields.Float(**common)
 

@@ -1,4 +1,4 @@
-"""A lane is one Chromium that lends out a fresh tab for each job, under the eye of a watchdog."""
+"""A lane is one Chromium that lends out a fresh context for each job, under the eye of a watchdog."""
 
 import asyncio
 import itertools
@@ -9,10 +9,10 @@ from typing import TypeVar
 
 from paprika.browser.cdp import CdpError
 from paprika.browser.chromium import Chromium
-from paprika.browser.tab import Tab
+from paprika.browser.context import Context
 from paprika.egress.policy import EgressPolicy
 from paprika.errors import SetupError
-from paprika.machine import find_chromium
+from paprika.machine import find_chromium, find_xvnc
 from paprika.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -22,7 +22,7 @@ PING_EVERY_SECONDS = 1
 # Counted in pings rather than by the clock, so that a stall of this process is not blamed on the browser.
 MISSED_PINGS = 8
 PINGS_PER_WEIGHING = 3
-TAB_SECONDS = 20
+CONTEXT_SECONDS = 20
 # Between jobs a browser is replaced once it has grown to this, or served this many.
 IDLE_MEMORY_BYTES = 700 << 20
 JOBS_PER_WEIGHING = 10
@@ -39,75 +39,89 @@ class Lane:
         self.used = False
         self._settings = settings
         self._policy = EgressPolicy(settings.allow_networks, settings.allow_hosts)
-        self._executable = self._usual_executable = find_chromium(True, settings.chromium)
+        self._programs = self._find_programs(headless=True)
         self._browser: Chromium | None = None
-        self._tab: Tab | None = None
+        self.context: Context | None = None
         self._jobs = 0
 
-    async def run(self, work: Callable[[Tab], Awaitable[T]], headless: bool = True) -> T:
-        """Give `work` a tab that nothing has used. Call `renew` before the next job."""
-        wanted = find_chromium(headless, self._settings.chromium)
-        if wanted != self._executable or not self._tab or not self._tab.browser.alive or self._tab.crashed.is_set():
-            self._executable = wanted
+    @property
+    def headless(self) -> bool:
+        return not self._programs[1]
+
+    async def run(self, work: Callable[[Context], Awaitable[T]], headless: bool = True) -> T:
+        """Give `work` a context that nothing has used. Call `renew` before the next job."""
+        wanted = self._find_programs(headless)
+        if (
+            wanted != self._programs
+            or not self.context
+            or not self.context.browser.alive
+            or self.context.crashed.is_set()
+        ):
+            self._programs = wanted
             await self.close()
             try:
                 await self.renew()
             except SetupError as error:
-                self._executable, self.used = self._usual_executable, True  # so that the pool repairs it
+                self._programs, self.used = self._find_programs(headless=True), True  # so that the pool repairs it
                 raise LaneLost(str(error)) from None
-        assert self._tab
+        assert self.context
         self._jobs += 1
         self.used = True
         try:
-            return await self._watched(self._tab, work(self._tab))
+            return await self._watched(self.context, work(self.context))
         except LaneLost as error:
             log.warning("lane %d: %s", self.index, error)
             await self.close()
             raise
 
     async def renew(self) -> None:
-        """Throw the used tab away and prepare the next, in a new browser if this one is worn out."""
+        """Throw the used context away and prepare the next, in a new browser if this one is worn out."""
         self.used = False
-        if self._browser and self._tab:
+        if self._browser and self.context:
             with suppress(LaneLost):
-                await self._watched(self._tab, self._tab.close(), TAB_SECONDS, crash_matters=False)
+                await self._watched(self.context, self.context.close(), CONTEXT_SECONDS, crash_matters=False)
                 if not await self._worn_out(self._browser):
-                    await self._open_tab(self._browser)
+                    await self._open_context(self._browser)
                     return
         await self.close()
-        self._browser, self._jobs = await Chromium.start(self._executable), 0
+        self._browser, self._jobs = await Chromium.start(*self._programs), 0
         try:
-            await self._open_tab(self._browser)
+            await self._open_context(self._browser)
         except LaneLost:
             await self.close()
             raise
 
     async def close(self) -> None:
-        browser, tab, self._browser, self._tab = self._browser, self._tab, None, None
-        if tab:
-            tab.proxy.close()
+        browser, context, self._browser, self.context = self._browser, self.context, None, None
+        if context:
+            context.proxy.close()
         if browser:
             await asyncio.shield(browser.close())
 
-    async def _open_tab(self, browser: Chromium) -> None:
-        self._tab = Tab(browser, self._policy)
-        await self._watched(self._tab, self._tab.open(), TAB_SECONDS)
+    def _find_programs(self, headless: bool) -> tuple[str, str | None]:
+        return find_chromium(headless, self._settings.chromium), None if headless else find_xvnc()
+
+    async def _open_context(self, browser: Chromium) -> None:
+        self.context = Context(browser, self._policy)
+        await self._watched(self.context, self.context.open(), CONTEXT_SECONDS)
 
     async def _worn_out(self, browser: Chromium) -> bool:
-        if self._jobs % JOBS_PER_WEIGHING:
-            return False
+        if browser.touched or self._jobs % JOBS_PER_WEIGHING:
+            return browser.touched
         return self._jobs >= JOBS_PER_BROWSER or await asyncio.to_thread(browser.memory_bytes) > IDLE_MEMORY_BYTES
 
-    async def _watched(self, tab: Tab, work: Awaitable[T], limit: float | None = None, crash_matters: bool = True) -> T:
+    async def _watched(
+        self, context: Context, work: Awaitable[T], limit: float | None = None, crash_matters: bool = True
+    ) -> T:
         """The result of `work`, unless the browser fails first."""
         task = asyncio.ensure_future(work)
-        alarms = [asyncio.create_task(self._watchdog(tab.browser)), asyncio.create_task(_died(tab.browser))]
+        alarms = [asyncio.create_task(self._watchdog(context.browser)), asyncio.create_task(_died(context.browser))]
         if crash_matters:
-            alarms.append(asyncio.create_task(_crashed(tab)))
+            alarms.append(asyncio.create_task(_crashed(context)))
         try:
             await asyncio.wait([task, *alarms], timeout=limit, return_when=asyncio.FIRST_COMPLETED)
             # Work that ended as the browser died may have mistaken the silence for a finished page.
-            if not tab.browser.alive:
+            if not context.browser.alive:
                 raise LaneLost("the browser died")
             if rung := next((alarm for alarm in alarms if alarm.done()), None):
                 raise LaneLost(rung.result())
@@ -152,6 +166,6 @@ async def _died(browser: Chromium) -> str:
     return "the browser died"
 
 
-async def _crashed(tab: Tab) -> str:
-    await tab.crashed.wait()
+async def _crashed(context: Context) -> str:
+    await context.crashed.wait()
     return "the page's renderer crashed"

@@ -47,7 +47,7 @@ class LanePool:
         self._ready.put_nowait(first)
 
     def take(self) -> Lane:
-        """Wait for a lane with a fresh tab. Like `release`, it is called from another thread."""
+        """Wait for a lane with a fresh context. Like `release`, it is called from another thread."""
         return self.submit(self._ready.get()).result()
 
     def release(self, lane: Lane) -> None:

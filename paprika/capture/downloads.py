@@ -5,27 +5,27 @@ import time
 from contextlib import suppress
 
 from paprika.browser.cdp import Json, Session
-from paprika.browser.tab import Tab
+from paprika.browser.context import Context
 from paprika.capture.exchange import BROKE_OFF, Exchange, Stage
-from paprika.capture.spool import CHUNK_BYTES, Body, Spool
+from paprika.capture.spool import CHUNK_BYTES, Body
 from paprika.capture.traffic import Traffic
 from paprika.urls import without_fragment
 
 
 class Downloads:
-    def __init__(self, tab: Tab, traffic: Traffic, spool: Spool) -> None:
-        self._tab, self._traffic, self._spool = tab, traffic, spool
+    def __init__(self, context: Context, traffic: Traffic) -> None:
+        self._context, self._traffic = context, traffic
         self._running: dict[str, Exchange] = {}
         self._copying: list[asyncio.Task[None]] = []
-        tab.on("Browser.downloadWillBegin", self._began)
-        tab.on("Browser.downloadProgress", self._progressed)
+        context.on("Browser.downloadWillBegin", self._began)
+        context.on("Browser.downloadProgress", self._progressed)
 
     async def start(self, exchange: Exchange, pause: str) -> None:
         """Turn a paused response into a download."""
         exchange.stage = Stage.DOWNLOADING
         headers = exchange.headers_without("content-disposition")
         headers.append({"name": "Content-Disposition", "value": "attachment"})
-        await self._tab.browser.session.call(
+        await self._context.browser.session.call(
             "Fetch.continueResponse", requestId=pause, responseCode=200, responseHeaders=headers
         )
 
@@ -33,7 +33,8 @@ class Downloads:
         """Keep what has arrived of those that are unfinished."""
         for guid in list(self._running):
             self._keep(guid, finished=False)
-        await asyncio.gather(*self._copying)
+        copying, self._copying = self._copying, []
+        await asyncio.gather(*copying)
 
     def _began(self, _: Session, event: Json) -> None:
         url, known = without_fragment(event["url"]), self._running.values()
@@ -43,7 +44,7 @@ class Downloads:
                 return
             if exchange.stage is Stage.DELIVERED:
                 self._traffic.end(exchange)
-        self._tab.cancel_download(event["guid"])  # its body has been read already, or was made by the page
+        self._context.cancel_download(event["guid"])  # its body has been read already, or was made by the page
 
     def _progressed(self, _: Session, event: Json) -> None:
         guid = event["guid"]
@@ -54,14 +55,14 @@ class Downloads:
         if event["state"] == "canceled":
             exchange.error = BROKE_OFF
             self._traffic.end(self._running.pop(guid))
-        elif event["state"] == "completed" or exchange.progress_bytes > self._spool.max_body_bytes:
+        elif event["state"] == "completed" or exchange.progress_bytes > self._traffic.spool.max_body_bytes:
             self._keep(guid, finished=event["state"] == "completed")
 
     def _keep(self, guid: str, finished: bool) -> None:
         self._copying.append(asyncio.create_task(self._copy(self._running.pop(guid), guid, finished)))
 
     async def _copy(self, exchange: Exchange, guid: str, finished: bool) -> None:
-        path, body = self._tab.browser.downloads / guid, Body(self._spool)
+        path, body = self._context.browser.downloads / guid, Body(self._traffic.spool)
 
         def copy(suffix: str) -> None:
             with suppress(FileNotFoundError), path.with_suffix(suffix).open("rb") as file:
@@ -77,5 +78,6 @@ class Downloads:
             if finished and exchange.body:
                 exchange.conclude()
         finally:
-            self._tab.cancel_download(guid)
+            self._context.cancel_download(guid)
+            path.unlink(missing_ok=True)
             self._traffic.end(exchange)

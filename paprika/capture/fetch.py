@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
 from paprika.browser.cdp import CdpError
-from paprika.browser.tab import Realm, Tab
+from paprika.browser.realm import Realm
 from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange
 from paprika.capture.formats import render
 from paprika.capture.patience import Patience
@@ -16,7 +16,7 @@ from paprika.capture.recording import Recording
 from paprika.capture.refetch import Refetcher, incomplete
 from paprika.capture.settle import LimitReached, Settler
 from paprika.capture.snapshot import Snapshot, image_set_urls, take_snapshot
-from paprika.capture.traffic import Traffic
+from paprika.settings import Settings
 from paprika.urls import is_http
 
 MAX_STYLESHEET_BYTES = 8 << 20
@@ -26,38 +26,36 @@ SHAPES_THE_PAGE = ("Document", "Script", "Stylesheet", *SCRIPT_REQUESTS)
 class Fetch:
     """Fills `recording` as it goes, so that what was captured survives a cancellation."""
 
-    def __init__(self, tab: Tab, recording: Recording, max_seconds: float, log: Callable[[str], None]) -> None:
-        self._tab, self._recording, self._max_seconds, self._log = tab, recording, max_seconds, log
-        self._options = recording.options
-        self._traffic = Traffic(tab)
-        self._patience = Patience(tab, self._traffic, self._options)
-        self._recorder = Recorder(tab, self._traffic, recording.spool)
-        self._settler = Settler(tab, self._traffic, self._patience, recording)
+    def __init__(
+        self, recorder: Recorder, recording: Recording, settings: Settings, log: Callable[[str], None]
+    ) -> None:
+        self._recorder, self._recording, self._settings, self._log = recorder, recording, settings, log
+        self._context, self._traffic, self._options = recorder.context, recorder.traffic, recording.options
+        self._patience = Patience(self._context, self._traffic, self._options)
+        self._settler = Settler(self._context, self._traffic, self._patience, recording)
         self._navigation: str | None = None
         self._snapshots: dict[Realm, Snapshot] = {}
-        recording.exchanges, recording.routes = self._traffic.exchanges, tab.proxy.routes
-        recording.browser, recording.frame_id = tab.browser.version, tab.frame_id
+        recording.exchanges = self._traffic.exchanges
+        recording.describe(self._context)
 
     async def run(self) -> None:
         try:
-            async with self._limit("max_page_seconds", self._max_seconds):
+            async with self._limit("max_page_seconds", self._settings.max_page_seconds):
                 await self._capture()
         finally:
             self._recording.response = self._recording.response or self._response()
             self._recording.visited = [page.url for page in self._traffic.pages]
-            await self._recorder.stop()
         if self._recorder.failure:
             raise self._recorder.failure
 
     async def _capture(self) -> None:
-        await self._recorder.start()
         if {"png", "webp"} & set(self._options.formats):
-            await self._tab.draw_everything()
+            await self._context.front.draw_everything()
         await self._visit()
         if any(e.kind in SHAPES_THE_PAGE and e.broke_off for e in incomplete(self._traffic.exchanges)):
             # Fetching the missing part alone would not run it, nor load what it leads to.
             self._log("A connection broke off; loading the page again")
-            await self._tab.page.call("Page.navigate", url="about:blank")
+            await self._context.front.session.call("Page.navigate", url="about:blank")
             self._recording.limits.clear()
             self._recording.response, self._recording.read_at = None, math.inf
             await self._visit()
@@ -68,9 +66,7 @@ class Fetch:
         await self._patience.see_out_files()
         if self._recording.page and self._options.capture_assets and (gaps := incomplete(self._traffic.exchanges)):
             self._log(f"Fetching {len(gaps)} file(s) again, in whole")
-            await Refetcher(self._tab, self._traffic, self._patience, self._recorder, self._recording.spool).complete(
-                gaps
-            )
+            await Refetcher(self._recorder, self._patience).complete(gaps)
 
     async def _visit(self) -> None:
         await self._navigate()
@@ -84,7 +80,7 @@ class Fetch:
             self._recording.limits.discard("max_wait_seconds")
             settled = await self._settle()
         if not settled:
-            await self._tab.break_endless_loop()
+            await self._context.front.break_endless_loop()
             await self._read_page()
 
     async def _settle(self) -> bool:
@@ -101,7 +97,9 @@ class Fetch:
     async def _navigate(self) -> None:
         referrer = {"referrer": self._options.referer, "referrerPolicy": "unsafeUrl"} if self._options.referer else {}
         earlier, shown = len(self._traffic.exchanges), len(self._traffic.pages)
-        navigation = asyncio.create_task(self._tab.page.call("Page.navigate", url=self._recording.url, **referrer))
+        navigation = asyncio.create_task(
+            self._context.front.session.call("Page.navigate", url=self._recording.url, **referrer)
+        )
         try:
             if not (await asyncio.wait([navigation], timeout=self._options.wait_seconds))[0]:
                 self._recording.limits.add("wait_seconds")
@@ -124,8 +122,8 @@ class Fetch:
     async def _read_page(self) -> None:
         # The page lives on while its pictures and files are collected, but this is the state that is reported.
         self._recording.response, self._recording.read_at = self._response(), time.monotonic()
-        main = self._tab.main_realm
-        realms = [r for r in self._tab.realms if r.frame_id and (r is main or r not in self._settler.unresponsive)]
+        main = self._context.main_realm
+        realms = [r for r in self._context.realms if r.frame_id and (r is main or r not in self._settler.unresponsive)]
         taken = await asyncio.gather(*(take_snapshot(realm, realm is main) for realm in realms))
         self._snapshots = {realm: snapshot for realm, snapshot in zip(realms, taken, strict=True) if snapshot}
         page = self._snapshots.get(main) if main else None
@@ -134,13 +132,13 @@ class Fetch:
 
     async def _render(self) -> None:
         recording = self._recording
-        if self._options.formats and (main := self._tab.main_realm):
+        if self._options.formats and (main := self._context.main_realm):
             with suppress(CdpError, TimeoutError):
                 await asyncio.wait_for(main.ask("rewind"), 3)
         for format in dict.fromkeys(self._options.formats):
             try:
                 async with asyncio.timeout(max(self._options.max_wait_seconds, 60)):
-                    async for file in render(self._tab, format, recording.spool, recording.limits):
+                    async for file in render(self._context.front, format, recording.spool, recording.limits):
                         recording.renderings.append(file)
             except (CdpError, TimeoutError) as error:
                 recording.problems.append(f"the {format} could not be made: {str(error) or 'it took too long'}")
@@ -151,7 +149,7 @@ class Fetch:
         for exchange in self._traffic.exchanges:
             if exchange.kind == "Stylesheet" and exchange.body and exchange.body.size < MAX_STYLESHEET_BYTES:
                 css = exchange.body.read()
-                realm = self._tab.realm_of(exchange.frame_id)
+                realm = self._context.realm_of(exchange.frame_id)
                 if b"image-set(" in css and realm in self._snapshots:
                     self._snapshots[realm].candidates += image_set_urls(css.decode(errors="replace"), exchange.url)
         wanted = {}

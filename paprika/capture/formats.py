@@ -28,7 +28,7 @@ class PageFile:
 
 async def render(tab: Tab, format: str, spool: Spool, limits: set[str]) -> AsyncIterator[PageFile]:
     if format == "mhtml":
-        reply = await tab.page.call("Page.captureSnapshot", format="mhtml")
+        reply = await tab.session.call("Page.captureSnapshot", format="mhtml")
         yield PageFile("page.mhtml", "multipart/related", spool.keep(reply["data"].encode()))
     elif format == "pdf":
         yield PageFile("page.pdf", "application/pdf", await _pdf(tab, spool))
@@ -38,23 +38,23 @@ async def render(tab: Tab, format: str, spool: Spool, limits: set[str]) -> Async
 
 
 async def _pdf(tab: Tab, spool: Spool) -> Body:
-    stream = (await tab.page.call("Page.printToPDF", printBackground=True, transferMode="ReturnAsStream"))["stream"]
+    stream = (await tab.session.call("Page.printToPDF", printBackground=True, transferMode="ReturnAsStream"))["stream"]
     body = Body(spool, limited=False)
     while True:
-        reply = await tab.page.call("IO.read", handle=stream, size=CHUNK_BYTES)
+        reply = await tab.session.call("IO.read", handle=stream, size=CHUNK_BYTES)
         body.write(bytes_of(reply, "data"))
         if reply["eof"]:
             return body
 
 
 async def _screenshots(tab: Tab, format: str, spool: Spool, limits: set[str]) -> AsyncIterator[PageFile]:
-    content = (await tab.page.call("Page.getLayoutMetrics"))["cssContentSize"]
+    content = (await tab.session.call("Page.getLayoutMetrics"))["cssContentSize"]
     width, height = min(max(math.ceil(content["width"]), WIDTH), MAX_WIDTH), max(math.ceil(content["height"]), HEIGHT)
     part_height = PART_PIXELS // width
     if height > part_height * MAX_PARTS or content["width"] > MAX_WIDTH:
         limits.add("screenshot_size")
     for number, top in enumerate(range(0, height, part_height)[:MAX_PARTS], 1):
         clip = {"x": 0, "y": top, "width": width, "height": min(part_height, height - top), "scale": 1}
-        reply = await tab.page.call("Page.captureScreenshot", format=format, clip=clip, captureBeyondViewport=True)
+        reply = await tab.session.call("Page.captureScreenshot", format=format, clip=clip, captureBeyondViewport=True)
         name = f"screenshot.{format}" if number == 1 else f"screenshot-{number}.{format}"
         yield PageFile(name, f"image/{format}", spool.keep(b64decode(reply["data"])))

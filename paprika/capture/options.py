@@ -7,7 +7,7 @@ FORMATS = ("png", "webp", "mhtml", "pdf")
 
 
 def option(default: Any, kind: type, help: str, **rules: Any) -> Any:
-    """`rules` may hold `min`, `max`, `choices`, and `hub_default` if the hub's settings can change the default."""
+    """`rules` may hold `min`, `max`, `choices`, what a text `names`, and `hub_default` if settings can change it."""
     return field(default=default, metadata={"kind": kind, "help": help, **rules})
 
 
@@ -38,5 +38,14 @@ class FetchOptions:
     min_asset_size_bytes: int = option(
         0, int, "Drop smaller assets. 0 defers to the hub's setting.", min=0, max=1 << 40
     )
-    referer: str | None = option(None, str, "Referer to send with the first request.")
-    headless: bool = option(True, bool, "Use the headless shell rather than full Chromium.", hub_default=True)
+    referer: str | None = option(None, str, "Referer to send with the first request.", names="URL")
+    headless: bool = option(
+        True, bool, "Use the headless shell rather than full Chromium on a display.", hub_default=True
+    )
+    keep_session: bool = option(False, bool, "Keep the browser afterwards, on a display, for a person to take over.")
+    cookies_from: str | None = option(None, str, "A registered host whose cookies are sent.", names="HOST")
+    attach_to_job: str | None = option(None, str, "A job whose login, and lane if it holds one, is used.", names="JOB")
+
+    @property
+    def displayed(self) -> bool:
+        return self.keep_session or not self.headless

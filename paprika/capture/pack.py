@@ -3,10 +3,10 @@
 import dataclasses
 import uuid
 from dataclasses import dataclass
+from posixpath import splitext
 from typing import IO, Any
 
 from paprika.capture.archive.cdxj import index_line
-from paprika.capture.archive.extent import FILES_PATH, RECEIPT_PATH
 from paprika.capture.archive.wacz import SOFTWARE, WARC_NAME, WaczWriter, as_json
 from paprika.capture.archive.warc import Record, timestamp
 from paprika.capture.exchange import fully_held
@@ -33,8 +33,10 @@ class PackedFile:
     compressed: bool
 
 
-def pack(file: IO[bytes], recording: Recording, resources: list[Resource], receipt: dict[str, Any]) -> list[PackedFile]:
-    wacz, names = WaczWriter(file, recording.at), Names()
+def pack(
+    file: IO[bytes], recording: Recording, resources: list[Resource], receipt: dict[str, Any], names: Names
+) -> list[PackedFile]:
+    wacz = WaczWriter(file, recording.at)
     page_url = receipt["final_url"] or recording.url
     files: list[PackedFile] = []
     index: list[str] = []
@@ -52,7 +54,7 @@ def pack(file: IO[bytes], recording: Recording, resources: list[Resource], recei
         ]
         for role, each in made:
             record = warc.resource(f"urn:paprika:{each.name}:{page_url}", recording.at, each.mime, each.body)
-            note(role, names.claim(each.name), each.mime, each.body, record, None, page_url)
+            note(role, names.claim(*splitext(each.name)), each.mime, each.body, record, None, page_url)
         held = fully_held(resource.exchange for resource in resources)
         for resource in resources:
             exchange = resource.exchange
@@ -68,21 +70,25 @@ def pack(file: IO[bytes], recording: Recording, resources: list[Resource], recei
                 mime = exchange.mime or "application/octet-stream"
                 note("asset", name, mime, exchange.body, record, exchange.url, exchange.page_url)
 
-    # The address that was fetched, which replay can find, and not one that a script has since put in its place.
-    response = recording.response if recording.response and recording.response.status else resources[0].exchange
-    title = (recording.page.title if recording.page else "") or response.url
-    page = {"id": str(uuid.uuid4()), "url": response.url, "ts": timestamp(response.at), "title": title}
-    wacz.add_index(index)
-    wacz.add(
-        "pages/pages.jsonl", as_json({"format": "json-pages-1.0", "id": "pages", "title": "All Pages"}) + as_json(page)
-    )
-    wacz.add(RECEIPT_PATH, as_json(receipt))
-    wacz.add(FILES_PATH, as_json([vars(each) for each in files]))
-    options = dataclasses.asdict(recording.options)
-    wacz.close(
-        title=title, mainPageUrl=page["url"], mainPageDate=page["ts"], browser=recording.browser, options=options
-    )
+    pages = _pages(recording, resources)
+    wacz.add_listings(index, pages, receipt, [vars(each) for each in files])
+    wacz.close(pages, browser=recording.browser, options=dataclasses.asdict(recording.options))
     return files
+
+
+def _pages(recording: Recording, resources: list[Resource]) -> list[dict[str, str]]:
+    """By the address that was fetched, which replay can find, and not one that a script has since put in its place."""
+    titles = recording.titles
+    if recording.response:
+        shown = [recording.response if recording.response.status else resources[0].exchange]
+        titles = {shown[0].url: recording.page.title if recording.page else ""}
+    else:
+        documents = (resource.exchange for resource in resources if resource.archived and resource.exchange.body)
+        shown = [each for each in documents if recording.is_top_level(each) and not each.redirects]
+    return [
+        {"id": str(uuid.uuid4()), "url": each.url, "ts": timestamp(each.at), "title": titles.get(each.url) or each.url}
+        for each in shown
+    ]
 
 
 def _page_files(recording: Recording) -> list[PageFile]:

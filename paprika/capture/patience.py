@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from contextlib import suppress
 
-from paprika.browser.tab import Tab
+from paprika.browser.context import Context
 from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange, Stage
 from paprika.capture.options import FetchOptions
 from paprika.capture.traffic import Traffic
@@ -25,8 +25,8 @@ MAX_HANG_UPS = 3  # Chromium sends a request again if a connection that it had r
 
 
 class Patience:
-    def __init__(self, tab: Tab, traffic: Traffic, options: FetchOptions) -> None:
-        self._tab, self._traffic, self._options = tab, traffic, options
+    def __init__(self, context: Context, traffic: Traffic, options: FetchOptions) -> None:
+        self._context, self._traffic, self._options = context, traffic, options
         self._hang_ups: Counter[Exchange] = Counter()
         self._given_up_at: dict[tuple[str, int], float] = {}
 
@@ -42,7 +42,7 @@ class Patience:
                 e for e in self._traffic.in_flight if not e.heartbeat or heartbeats[0] <= e.started <= heartbeats[1]
             )
             awaited = next((each for each in watched if self._awaited_until(each, now) > now), None)
-            starts = (*self._traffic.navigating.values(), *self._tab.starting_workers.values())
+            starts = (*self._traffic.navigating.values(), *self._context.starting_workers.values())
             if not (awaited or any(now < at + START_SECONDS for at in starts) or self._write_off(now)):
                 return True
             if now >= began + timeout:
@@ -86,7 +86,7 @@ class Patience:
             if not exchange.beacon and self._third_party(exchange):
                 self._given_up_at[host_and_port(exchange.url)] = now
         for peer in {host_and_port(exchange.url) for exchange in exchanges}:
-            self._tab.proxy.routes[peer].hang_up()
+            self._context.proxy.routes[peer].hang_up()
 
     def _write_off(self, now: float) -> bool:
         """Deal with what is still open and no longer awaited. True if that may have set the page going again."""
@@ -120,7 +120,7 @@ class Patience:
         # While other requests complete, this one may only be queued behind them.
         since = max(exchange.started, exchange.heard, self._traffic.active_at)
         peer = host_and_port(exchange.url)
-        heard_from_host = self._tab.proxy.routes[peer].heard_at
+        heard_from_host = self._context.proxy.routes[peer].heard_at
         if exchange.stage is Stage.READING:
             since = max(since, heard_from_host)
         elif exchange.stage is Stage.ASKED and self._given_up_at.get(peer, 0) > heard_from_host:
@@ -132,7 +132,7 @@ class Patience:
 
     def _third_party(self, exchange: Exchange) -> bool:
         pages = self._traffic.pages
-        if not pages or (exchange.kind == "Document" and exchange.frame_id == self._tab.frame_id):
+        if not pages or (exchange.kind == "Document" and exchange.frame_id == self._context.front.frame_id):
             return False
         ours, theirs = host_and_port(pages[-1].url)[0], host_and_port(exchange.url)[0]
         return ours != theirs and site_of(ours) != site_of(theirs)

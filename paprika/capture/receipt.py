@@ -1,6 +1,7 @@
 """The account of a capture: what became of each resource, and what that makes of the page. Free of I/O."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,8 @@ from paprika.capture.exchange import Exchange, fully_held
 from paprika.capture.recording import Recording
 from paprika.capture.walls import wall
 
+OUTCOMES = ("complete", "partial", "blocked", "gone", "failed")
+MAX_REASONS = 5
 LOOKS_LIKE_HTML = re.compile(
     rb"(\xef\xbb\xbf)?\s*<(!doctype html|html|head|body|h1|p|div|title|meta)[\s>]", re.IGNORECASE
 )
@@ -129,12 +132,15 @@ def _over_limit(exchange: Exchange, recording: Recording) -> bool:
     return bool(exchange.body and exchange.body.over_limit) or declared > recording.spool.max_body_bytes
 
 
-def write_receipt(recording: Recording, resources: list[Resource]) -> dict[str, Any]:
+def write_receipt(recording: Recording, resources: list[Resource], is_fetch: bool = True) -> dict[str, Any]:
+    """A fetch is judged by its page first. In a session, an error page is just one of the things that were seen."""
     limits = set(recording.limits)
     if any(resource.missing and _over_limit(resource.exchange, recording) for resource in resources):
         limits.add("max_body_bytes")
-    response = recording.response
-    outcome, reason = _verdict(recording, resources, sorted(limits))
+    pages = (each for each in reversed(recording.exchanges) if each.status and recording.is_top_level(each))
+    response = recording.response if is_fetch else next(pages, None)
+    problems = [*recording.problems, *(LIMITS[name] for name in sorted(limits))]
+    outcome, reason = _verdict(recording, resources, problems) if is_fetch else _completeness(resources, problems)
     return {
         "outcome": outcome,
         "reason": reason,
@@ -152,7 +158,27 @@ def failed_receipt(url: str, reason: str) -> dict[str, Any]:
     return {"outcome": "failed", "reason": reason, "requested_url": url, **empty}
 
 
-def _verdict(recording: Recording, resources: list[Resource], limits: list[str]) -> tuple[str, str | None]:
+def merge_receipts(receipts: Sequence[dict[str, Any]]) -> dict[str, Any]:
+    """The receipt of a job from those of its segments: the worst outcome, the last page and every resource."""
+    reasons = list(dict.fromkeys(receipt["reason"] for receipt in receipts if receipt["reason"]))
+    more = [f"and {len(reasons) - MAX_REASONS} more"] if len(reasons) > MAX_REASONS else []
+    last = next((receipt for receipt in reversed(receipts) if receipt["final_url"]), receipts[0])
+    return {
+        "outcome": worst_outcome(*(receipt["outcome"] for receipt in receipts)),
+        "reason": "; ".join(reasons[:MAX_REASONS] + more) or None,
+        "requested_url": receipts[0]["requested_url"],
+        "final_url": last["final_url"],
+        "http_status": next((each["http_status"] for each in reversed(receipts) if each["http_status"]), None),
+        "limits_hit": sorted({name for receipt in receipts for name in receipt["limits_hit"]}),
+        "resources": [resource for receipt in receipts for resource in receipt["resources"]],
+    }
+
+
+def worst_outcome(*outcomes: str) -> str:
+    return max(outcomes, key=OUTCOMES.index)
+
+
+def _verdict(recording: Recording, resources: list[Resource], reasons: list[str]) -> tuple[str, str | None]:
     response = recording.response
     if not response or response.status is None:
         own = next((resource.reason for resource in resources if resource.exchange is response), None)
@@ -161,9 +187,12 @@ def _verdict(recording: Recording, resources: list[Resource], limits: list[str])
         return "blocked", blocked
     if response.status >= 400:
         return "gone" if response.status in (404, 410) else "failed", f"the site answered HTTP {response.status}"
-    reasons = [*recording.problems, *(LIMITS[name] for name in limits)]
     if not (recording.page or response.is_file or response.status in (204, 205) or recording.problems):
         reasons.append("the rendered page could not be read")
+    return _completeness(resources, reasons)
+
+
+def _completeness(resources: list[Resource], reasons: list[str]) -> tuple[str, str | None]:
     if missing := [resource for resource in resources if resource.missing]:
         first = f"{missing[0].exchange.url[:200]} ({missing[0].reason})"
         reasons.append(f"missing {first}" + (f" and {len(missing) - 1} more" if len(missing) > 1 else ""))

@@ -1,4 +1,4 @@
-"""Keeps the bytes of every response in a tab.
+"""Keeps the bytes of every response in a browser context.
 
 The browser pauses each response for us, whichever frame or worker asked. What happens next depends on the response:
 
@@ -14,12 +14,12 @@ import re
 import time
 from collections.abc import Coroutine
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 from pybase64 import b64decode, b64encode
 
 from paprika.browser.cdp import TOO_LARGE, CdpError, Json, Session, bytes_of
-from paprika.browser.tab import Tab
+from paprika.browser.context import Context
 from paprika.capture.downloads import Downloads
 from paprika.capture.exchange import BROKE_OFF, SCRIPT_REQUESTS, WIRE_HEADERS, Exchange, Stage
 from paprika.capture.spool import CHUNK_BYTES, Body, Spool
@@ -35,29 +35,31 @@ FRAMING_BYTES = 40  # on the wire, for a body that is empty
 
 
 class Recorder:
-    def __init__(self, tab: Tab, traffic: Traffic, spool: Spool) -> None:
+    """Records for as long as it is entered."""
+
+    def __init__(self, context: Context, spool: Spool) -> None:
+        self.context, self.traffic = context, Traffic(context, spool)
         self.refetching: set[str] = set()  # URLs whose next response is for us, not for the page
         self.failure: BaseException | None = None
-        self._tab, self._traffic, self._spool = tab, traffic, spool
-        self._browser = tab.browser.session
+        self._browser = context.browser.session
         self._tasks: set[asyncio.Task[None]] = set()
-        self._downloads = Downloads(tab, traffic, spool)
+        self.downloads = Downloads(context, self.traffic)
         self._header_bytes: dict[str, int] = {}
-        tab.on("Fetch.requestPaused", lambda _, event: self._spawn(self._paused(event)))
-        tab.on("Network.responseReceived", self._stream_began)
-        tab.on("Network.dataReceived", self._stream_data)
-        tab.on("Network.loadingFinished", self._stream_finished)
+        context.on("Fetch.requestPaused", lambda _, event: self._spawn(self._paused(event)))
+        context.on("Network.responseReceived", self._stream_began)
+        context.on("Network.dataReceived", self._stream_data)
+        context.on("Network.loadingFinished", self._stream_finished)
 
-    async def start(self) -> None:
+    async def __aenter__(self) -> Self:
         await self._browser.call("Fetch.enable", patterns=[{"requestStage": "Response"}], handleAuthRequests=True)
+        return self
 
-    async def stop(self) -> None:
-        """Record nothing more."""
-        self._tab.stop_listening()
+    async def __aexit__(self, *_: object) -> None:
+        self.context.stop_listening()
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-        await self._downloads.stop()
+        await self.downloads.stop()
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
@@ -72,7 +74,7 @@ class Recorder:
     async def _paused(self, event: Json) -> None:
         pause, request = event["requestId"], event["request"]
         if is_http(request["url"]):
-            exchange = self._traffic.begin(event.get("networkId") or pause, request["url"], event["resourceType"])
+            exchange = self.traffic.begin(event.get("networkId") or pause, request["url"], event["resourceType"])
             if "responseErrorReason" in event:
                 self._note_failure(exchange, event["responseErrorReason"])
             elif await self._answered(exchange, event):
@@ -83,15 +85,15 @@ class Recorder:
         """Only for failures that no renderer is going to report."""
         if exchange.stage is Stage.DOWNLOADING:
             exchange.error = BROKE_OFF
-            self._traffic.end(exchange)
+            self.traffic.end(exchange)
         elif not exchange.session:
             exchange.error = reason
-            self._traffic.delivered(exchange)
+            self.traffic.delivered(exchange)
 
     async def _answered(self, exchange: Exchange, event: Json) -> bool:
         """True if the pause has been ended."""
         if exchange.status is not None:  # Chromium sent the request again, as after a critical client hint
-            exchange = self._traffic.restart(exchange)
+            exchange = self.traffic.restart(exchange)
         _describe(exchange, event)
         if exchange.redirects:
             self._keep_redirect(exchange)
@@ -100,14 +102,14 @@ class Recorder:
         with suppress(CdpError):  # the page dropped the request, and the exchange shows how far it came
             resumed = await self._record(exchange, event["requestId"])
         if exchange.stage is Stage.READING:
-            self._traffic.delivered(exchange)
+            self.traffic.delivered(exchange)
         return resumed
 
     def _keep_redirect(self, exchange: Exchange) -> None:
         """File a copy as the hop. The request itself goes on to the next address."""
-        hop = dataclasses.replace(exchange, body=Body(self._spool), whole=True, ended=asyncio.Event())
+        hop = dataclasses.replace(exchange, body=Body(self.traffic.spool), whole=True, ended=asyncio.Event())
         hop.ended.set()
-        self._traffic.insert_before(exchange, hop)
+        self.traffic.insert_before(exchange, hop)
         exchange.status, exchange.headers = None, []
 
     async def _record(self, exchange: Exchange, pause: str) -> bool:
@@ -115,14 +117,14 @@ class Recorder:
         exchange.stage = Stage.READING
         large = (exchange.length or 0) > ONE_PIECE_BYTES
         if exchange.method == "HEAD" or exchange.status in (204, 205, 304):
-            exchange.body, exchange.whole = Body(self._spool), True
+            exchange.body, exchange.whole = Body(self.traffic.spool), True
         elif exchange.url in self.refetching and exchange.kind in SCRIPT_REQUESTS:
             await self._take(exchange, pause)
             return True
         elif (
             exchange.kind == "Document" and exchange.is_file and _worth_downloading(exchange) and exchange.status == 200
         ):
-            await self._downloads.start(exchange, pause)
+            await self.downloads.start(exchange, pause)
             return True
         elif exchange.kind == "Media" and (large or exchange.length is None):
             pass
@@ -155,15 +157,15 @@ class Recorder:
                 raise
             exchange.body = None
         else:
-            exchange.body = self._spool.keep(bytes_of(reply, "body"), limited=True)
+            exchange.body = self.traffic.spool.keep(bytes_of(reply, "body"), limited=True)
             exchange.conclude()
 
     async def _take(self, exchange: Exchange, pause: str) -> None:
         """Read a body that no page needs."""
-        exchange.body = body = Body(self._spool)
+        exchange.body = body = Body(self.traffic.spool)
         try:
             stream = (await self._browser.call("Fetch.takeResponseBodyAsStream", requestId=pause))["stream"]
-            while not body.over_limit:
+            while not (body.over_limit or exchange.overdue):
                 reply = await self._browser.call("IO.read", handle=stream, size=CHUNK_BYTES)
                 body.write(bytes_of(reply, "data"))
                 exchange.heard, exchange.progress_bytes = time.monotonic(), body.size
@@ -173,11 +175,11 @@ class Recorder:
             self._browser.tell("IO.close", handle=stream)
         finally:
             self._browser.tell("Fetch.failRequest", requestId=pause, errorReason="Aborted")
-            self._traffic.end(exchange)
+            self.traffic.end(exchange)
 
     async def _stream(self, exchange: Exchange) -> bool:
         """Ask the renderer for a copy of what it is about to receive. False if it did not agree."""
-        exchange.body, exchange.open_ended = Body(self._spool), exchange.length is None
+        exchange.body, exchange.open_ended = Body(self.traffic.spool), exchange.length is None
         agreed = False
         with suppress(TimeoutError, CdpError):
             async with asyncio.timeout(RENDERER_SECONDS):
@@ -189,7 +191,7 @@ class Recorder:
         return agreed
 
     def _streaming(self, event: Json) -> Exchange | None:
-        exchange = self._traffic.get(event["requestId"])
+        exchange = self.traffic.get(event["requestId"])
         return exchange if exchange and exchange.stage is Stage.STREAMING else None
 
     def _stream_began(self, _: Session, event: Json) -> None:
@@ -203,28 +205,29 @@ class Recorder:
             exchange.body.write(b64decode(event.get("data", "")))
             if exchange.body.over_limit:
                 exchange.open_ended = False
-                self._traffic.end(exchange)
-                self._tab.proxy.routes[host_and_port(exchange.url)].hang_up()
+                self.traffic.end(exchange)
+                self.context.proxy.routes[host_and_port(exchange.url)].hang_up()
             elif exchange.body.size == exchange.size:
                 exchange.conclude()
-                self._traffic.delivered(exchange)
+                self.traffic.delivered(exchange)
 
     def _stream_finished(self, _: Session, event: Json) -> None:
         if (exchange := self._streaming(event)) and exchange.body:
-            on_wire = event["encodedDataLength"] - self._header_bytes.get(exchange.id, 0)
+            on_wire = event["encodedDataLength"] - self._header_bytes.pop(exchange.id, 0)
             # A body that the page reads as a Blob bypasses the renderer, which then has nothing to copy.
             if exchange.body.size < exchange.progress_bytes or (not exchange.body.size and on_wire > FRAMING_BYTES):
                 exchange.body = exchange.body if exchange.body.over_limit else None
             else:
                 exchange.conclude()
             exchange.open_ended = False
-            self._traffic.delivered(exchange)
-            self._traffic.end(exchange)
+            self.traffic.delivered(exchange)
+            self.traffic.end(exchange)
 
 
 def _describe(exchange: Exchange, event: Json) -> None:
     request = event["request"]
     exchange.url, exchange.method = request["url"], request["method"]
+    exchange.frame_id = exchange.frame_id or event.get("frameId")
     exchange.request_headers = list(request["headers"].items())
     exchange.request_body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
     exchange.status, exchange.status_text = event["responseStatusCode"], event.get("responseStatusText", "")

@@ -1,10 +1,11 @@
-"""Everything that one capture has gathered, before it is judged and packed."""
+"""Everything that one fetch, or one stretch of a session, has gathered, before it is judged and packed."""
 
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
+from paprika.browser.context import Context
 from paprika.capture.exchange import Exchange
 from paprika.capture.formats import PageFile
 from paprika.capture.options import FetchOptions
@@ -21,12 +22,13 @@ class Recording:
     spool: Spool
     at: datetime = field(default_factory=lambda: datetime.now(UTC))
     browser: str = ""
-    frame_id: str = ""
+    top_frames: set[str] = field(default_factory=set)
     exchanges: list[Exchange] = field(default_factory=list)
     routes: Mapping[tuple[str, int], Route] = field(default_factory=dict)
-    response: Exchange | None = None  # the page's own
+    response: Exchange | None = None  # the fetched page's own; a session has none
     navigation_error: str | None = None
     visited: list[str] = field(default_factory=list)
+    titles: dict[str, str] = field(default_factory=dict)  # of a session's pages, by URL
     page: Snapshot | None = None
     read_at: float = math.inf  # on the monotonic clock
     frames: list[Snapshot] = field(default_factory=list)
@@ -34,9 +36,13 @@ class Recording:
     limits: set[str] = field(default_factory=set)
     problems: list[str] = field(default_factory=list)
 
+    def describe(self, context: Context) -> None:
+        self.routes, self.browser = context.proxy.routes, context.browser.version
+        self.top_frames |= {tab.frame_id for tab in context.tabs}
+
     def route_of(self, exchange: Exchange) -> Route:
         return self.routes.get(host_and_port(exchange.url)) or Route()
 
     def is_top_level(self, exchange: Exchange) -> bool:
-        """Whether it is a document of the main frame, rather than a sub-resource."""
-        return exchange.kind == "Document" and exchange.frame_id == self.frame_id
+        """Whether it is a document of a tab's main frame, rather than a sub-resource."""
+        return exchange.kind == "Document" and exchange.frame_id in self.top_frames

@@ -6,12 +6,11 @@ import json
 from contextlib import suppress
 
 from paprika.browser.cdp import CdpError
-from paprika.browser.tab import Realm, Tab
+from paprika.browser.realm import Realm
 from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange, find_header, fully_held
 from paprika.capture.patience import Patience
 from paprika.capture.recorder import Recorder
-from paprika.capture.spool import Body, Spool
-from paprika.capture.traffic import Traffic
+from paprika.capture.spool import Body
 
 AT_ONCE = 4
 START_SECONDS = 10  # for a page to send the request; it may be stuck in a loop
@@ -22,6 +21,7 @@ DEFINE_REFETCH = """if (typeof refetch !== "function") {
   const { contentWindow } = document.documentElement.appendChild(frame);
   globalThis.refetch = (url, options) =>
     void contentWindow.fetch(url, { ...options, referrer: document.URL }).catch(() => {});
+  refetch.end = () => ((globalThis.refetch = null), frame.remove());
 }"""
 
 
@@ -45,16 +45,23 @@ def _worth_another_try(exchange: Exchange) -> bool:
 
 
 class Refetcher:
-    def __init__(self, tab: Tab, traffic: Traffic, patience: Patience, recorder: Recorder, spool: Spool) -> None:
-        self._tab, self._traffic, self._recorder, self._spool = tab, traffic, recorder, spool
+    def __init__(self, recorder: Recorder, patience: Patience) -> None:
+        self._context, self._traffic, self._recorder = recorder.context, recorder.traffic, recorder
         self._patience = patience
         self._turns = asyncio.Semaphore(AT_ONCE)
+        self._realms: list[Realm] = []
 
     async def complete(self, exchanges: list[Exchange]) -> None:
-        await asyncio.gather(*map(self._complete, exchanges))
+        try:
+            await asyncio.gather(*map(self._complete, exchanges))
+        finally:  # in a session, the page lives on
+            self._recorder.refetching.clear()
+            for realm in self._realms:
+                realm.session.tell("Runtime.evaluate", expression="refetch?.end()", contextId=realm.context_id)
+                _bypass_page(realm, False)
 
     async def _complete(self, original: Exchange) -> None:
-        if original.span and original.span[1] > self._spool.max_body_bytes:
+        if original.span and original.span[1] > self._traffic.spool.max_body_bytes:
             return
         async with self._turns:
             with suppress(CdpError, TimeoutError):  # its frame has gone or hangs, and the receipt shows the gap
@@ -65,7 +72,7 @@ class Refetcher:
 
     async def _assemble(self, realm: Realm, original: Exchange, total: int) -> None:
         """Join a file from its ranges, for a server that hands it out in no other way."""
-        body, piece = Body(self._spool), None
+        body, piece = Body(self._traffic.spool), None
         while body.size < total and not body.over_limit:
             piece = await self._fetch(realm, original, {"Range": f"bytes={body.size}-"})
             if not (piece.body and piece.body.size) or piece.span != (body.size, total):
@@ -80,13 +87,12 @@ class Refetcher:
 
     async def _isolated_realm(self, original: Exchange) -> Realm:
         """A world with the frame's origin and cookies, but without its scripts or its content security policy."""
-        frame = self._tab.realm_of(original.frame_id) or self._tab.main_realm
+        frame = self._context.realm_of(original.frame_id) or self._context.main_realm
         if not frame:
             raise CdpError("there is no document to fetch from")
-        frame.session.tell("Network.setBypassServiceWorker", bypass=True)
-        frame.session.tell("Page.setBypassCSP", enabled=True)
-        world = await frame.session.call("Page.createIsolatedWorld", frameId=frame.frame_id, worldName="paprika")
-        realm = Realm(frame.session, world["executionContextId"])
+        realm = await frame.isolated("paprika-refetch")
+        self._realms.append(realm)
+        _bypass_page(realm, True)
         await realm.evaluate(DEFINE_REFETCH)
         return realm
 
@@ -107,6 +113,11 @@ class Refetcher:
         if answer.is_full_copy and (unsure or _is_another_file(answer, original)):
             answer.whole = False
         return answer
+
+
+def _bypass_page(realm: Realm, bypass: bool) -> None:
+    realm.session.tell("Network.setBypassServiceWorker", bypass=bypass)
+    realm.session.tell("Page.setBypassCSP", enabled=bypass)
 
 
 def _request_for(url: str, exchanges: list[Exchange]) -> Exchange | None:

@@ -6,7 +6,8 @@ from collections import defaultdict
 from contextlib import suppress
 
 from paprika.browser.cdp import CdpError, Json
-from paprika.browser.tab import Realm, ScriptError, Tab
+from paprika.browser.context import Context
+from paprika.browser.realm import Realm, ScriptError
 from paprika.capture.exchange import Stage
 from paprika.capture.patience import Patience
 from paprika.capture.recording import Recording
@@ -26,9 +27,9 @@ class LimitReached(Exception):
 
 
 class Settler:
-    def __init__(self, tab: Tab, traffic: Traffic, patience: Patience, recording: Recording) -> None:
+    def __init__(self, context: Context, traffic: Traffic, patience: Patience, recording: Recording) -> None:
         self.unresponsive: set[Realm] = set()
-        self._tab, self._traffic, self._patience = tab, traffic, patience
+        self._context, self._traffic, self._patience = context, traffic, patience
         self._options, self._limits = recording.options, recording.limits
         self._examined: set[str] = set()
         self._documents: defaultdict[str, set[Realm]] = defaultdict(set)
@@ -65,15 +66,15 @@ class Settler:
             await self._spot_tracking_pixels()
 
     def _realms(self) -> list[Realm]:
-        realms = [realm for realm in self._tab.realms if realm not in self.unresponsive]
-        return sorted(realms, key=lambda realm: realm.frame_id != self._tab.frame_id)
+        realms = [realm for realm in self._context.realms if realm not in self.unresponsive]
+        return sorted(realms, key=lambda realm: realm.frame_id != self._context.front.frame_id)
 
     async def _finish(self, realm: Realm) -> bool:
         """Step one realm until it is idle. True if it had anything to do."""
         was_busy = False
         while True:
             # A timer that is hurried while a worker is still computing may be the time-out for that very work.
-            for worker in [each for each in self._tab.realms if realm.frame_id and not each.frame_id]:
+            for worker in [each for each in self._context.realms if realm.frame_id and not each.frame_id]:
                 await self._step(worker, hurry=False)
             began = time.monotonic()
             if not await self._step(realm):
@@ -82,11 +83,11 @@ class Settler:
             await self.quiet(heartbeats_since=began)
 
     async def _step(self, realm: Realm, hurry: bool = True) -> bool:
-        if realm not in self._tab.realms or realm in self.unresponsive:
+        if realm not in self._context.realms or realm in self.unresponsive:
             return False
         patience = WORKER_SECONDS if not realm.frame_id else FRAME_SECONDS
         try:
-            async with asyncio.timeout(None if realm is self._tab.main_realm else patience):
+            async with asyncio.timeout(None if realm is self._context.main_realm else patience):
                 state = await realm.ask("step", self._plan(realm, hurry))
         except (TimeoutError, ScriptError) as error:
             self.unresponsive.add(realm)
@@ -97,9 +98,9 @@ class Settler:
             await asyncio.sleep(0.005)  # it is navigating or closing, and the next round meets its successor
             return False
         self._limits.update(name for name in ("scroll_max", "timers", "max_links") if name in state["limits"])
-        if state.get("scrolling") and realm.session is not self._tab.page:
-            await self._tab.draw_everything()  # a frame in another process renders only while it is on show
-        if state.get("wantsPointer") and realm is self._tab.main_realm and realm is not self._pointed_at:
+        if state.get("scrolling") and realm.session is not self._context.front.session:
+            await self._context.front.draw_everything()  # a frame in another process renders only while it is on show
+        if state.get("wantsPointer") and realm is self._context.main_realm and realm is not self._pointed_at:
             self._pointed_at = realm
             await self._move_pointer()
             return True
@@ -110,14 +111,16 @@ class Settler:
         with suppress(CdpError, TimeoutError):
             async with asyncio.timeout(FRAME_SECONDS):
                 for offset in (1, 0):
-                    await self._tab.page.call("Input.dispatchMouseEvent", type="mouseMoved", x=offset, y=offset)
+                    await self._context.front.session.call(
+                        "Input.dispatchMouseEvent", type="mouseMoved", x=offset, y=offset
+                    )
 
     def _plan(self, realm: Realm, hurry: bool) -> Json:
         pages = self._traffic.pages[-3:]
         # An error page must not be hurried on to the home page, nor a self-refreshing one into another reload.
         is_error = bool(pages) and (pages[-1].status or 0) >= 400
         keeps_reloading = len(pages) == 3 and len({page.url.partition("?")[0] for page in pages}) == 1
-        if realm.frame_id and realm.frame_id != self._tab.frame_id:
+        if realm.frame_id and realm.frame_id != self._context.front.frame_id:
             self._documents[realm.frame_id].add(realm)
             keeps_reloading |= len(self._documents[realm.frame_id]) > HURRIED_DOCUMENTS
         return {

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from paprika.browser.cdp import CdpError, Json
-from paprika.browser.tab import Realm
+from paprika.browser.realm import Realm
 from paprika.urls import resolve
 
 READ_SECONDS = 15

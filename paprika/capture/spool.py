@@ -4,6 +4,7 @@ import hashlib
 import os
 import tempfile
 import threading
+import weakref
 from collections.abc import Iterator
 
 CHUNK_BYTES = 1 << 20
@@ -15,12 +16,14 @@ class Spool:
     def __init__(self, max_body_bytes: int) -> None:
         self.max_body_bytes = max_body_bytes
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
-        self._size = 0
+        self.size = 0
         self._lock = threading.Lock()
+        # A session moves on to a new spool while bodies in the old one may still be growing.
+        self.close = weakref.finalize(self, self._file.close)
 
     @property
     def room(self) -> int:
-        return self.max_body_bytes * BODIES_AT_LIMIT - self._size
+        return self.max_body_bytes * BODIES_AT_LIMIT - self.size
 
     def keep(self, data: bytes, limited: bool = False) -> "Body":
         body = Body(self, limited)
@@ -30,17 +33,14 @@ class Spool:
     def append(self, data: bytes) -> int:
         """Returns the offset at which `data` now lies."""
         with self._lock:
-            offset = self._size
+            offset = self.size
             self._file.write(data)
             self._file.flush()
-            self._size += len(data)
+            self.size += len(data)
         return offset
 
     def read(self, offset: int, length: int) -> bytes:
         return os.pread(self._file.fileno(), length, offset)
-
-    def close(self) -> None:
-        self._file.close()
 
 
 class Body:

@@ -1,40 +1,42 @@
-"""A tab's requests, from their start to their end."""
+"""A browser context's requests, from their start to their end."""
 
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from paprika.browser.cdp import Json, Session
-from paprika.browser.tab import Tab
+from paprika.browser.context import Context
 from paprika.capture.endpoints import Endpoints, endpoint_of
 from paprika.capture.exchange import Exchange, Stage
+from paprika.capture.spool import Spool
 from paprika.urls import is_http, without_fragment
 
 MAX_REQUESTS = 50_000
 
 
 class Traffic:
-    def __init__(self, tab: Tab) -> None:
+    def __init__(self, context: Context, spool: Spool) -> None:
+        self.spool = spool
         self.exchanges: list[Exchange] = []
+        self.pages: list[Exchange] = []  # the documents that the front tab has shown
         self.requests = 0  # heartbeats aside
         self.active_at = time.monotonic()
         self.endpoints = Endpoints()
         self.navigating: dict[str, float] = {}  # frames that have asked to, and when, until their request shows
-        self._tab = tab
-        self._committed: list[str] = []
+        self._context = context
         self._by_id: dict[str, Exchange] = {}
         self._open: dict[str, Exchange] = {}
-        tab.on("Network.requestWillBeSent", self._requested)
-        tab.on("Network.loadingFinished", self._finished)
-        tab.on("Network.loadingFailed", self._failed)
-        tab.on("Network.webSocketCreated", self._socket_created)
-        tab.on("Network.webSocketHandshakeResponseReceived", self._socket_heard)
-        tab.on("Network.webSocketFrameReceived", self._socket_heard)
-        tab.on("Network.webSocketFrameSent", self._socket_heard)
-        tab.on("Network.webSocketClosed", self._finished)
-        tab.on("Page.frameRequestedNavigation", self._navigation_requested)
-        tab.on("Page.frameNavigated", self._frame_navigated)
-        tab.on("Page.frameDetached", self._frame_detached)
-        tab.on("Tab.sessionClosed", self._session_closed)
+        context.on("Network.requestWillBeSent", self._requested)
+        context.on("Network.loadingFinished", self._finished)
+        context.on("Network.loadingFailed", self._failed)
+        context.on("Network.webSocketCreated", self._socket_created)
+        context.on("Network.webSocketHandshakeResponseReceived", self._socket_heard)
+        context.on("Network.webSocketFrameReceived", self._socket_heard)
+        context.on("Network.webSocketFrameSent", self._socket_heard)
+        context.on("Network.webSocketClosed", self._finished)
+        context.on("Page.frameRequestedNavigation", self._navigation_requested)
+        context.on("Page.frameNavigated", self._frame_navigated)
+        context.on("Page.frameDetached", self._frame_detached)
+        context.on("Context.sessionClosed", self._session_closed)
 
     @property
     def in_flight(self) -> Collection[Exchange]:
@@ -45,10 +47,16 @@ class Traffic:
     def overflowing(self) -> bool:
         return len(self.exchanges) > MAX_REQUESTS
 
-    @property
-    def pages(self) -> list[Exchange]:
-        """The documents that the main frame has shown."""
-        return [self._by_id[request_id] for request_id in self._committed]
+    def cut(self, stays: Callable[[Exchange], bool], spool: Spool) -> list[Exchange]:
+        """Hand over and forget all exchanges but those that stay. New bodies go to `spool`."""
+        taken: list[Exchange] = []
+        kept: list[Exchange] = []
+        for exchange in self.exchanges:
+            (kept if stays(exchange) else taken).append(exchange)
+        self.exchanges, self.pages, self.spool, self.endpoints = kept, [], spool, Endpoints()
+        self._by_id = {each.id: each for each in kept if self._by_id.get(each.id) is each}
+        self._open = {key: each for key, each in self._open.items() if key in self._by_id}
+        return taken
 
     def get(self, request_id: str) -> Exchange | None:
         return self._by_id.get(request_id)
@@ -145,8 +153,8 @@ class Traffic:
     def _frame_navigated(self, _: Session, event: Json) -> None:
         frame = event["frame"]
         self.navigating.pop(frame["id"], None)
-        if frame["id"] == self._tab.frame_id and frame["loaderId"] in self._by_id:
-            self._committed.append(frame["loaderId"])
+        if frame["id"] == self._context.front.frame_id and frame["loaderId"] in self._by_id:
+            self.pages.append(self._by_id[frame["loaderId"]])
         for exchange in list(self.in_flight):
             left_behind = exchange.frame_id == frame["id"] and exchange.loader_id != frame["loaderId"]
             if left_behind and exchange.kind != "Document":

@@ -51,7 +51,7 @@ def job_option_flags(command: Command) -> Command:
         elif rules["kind"] is list:
             extra |= {"type": CommaList(rules["choices"]), "metavar": ",".join(rules["choices"]), "multiple": True}
         elif rules["kind"] is str:
-            extra |= {"type": _url, "metavar": "URL"}
+            extra |= {"type": _url if rules["names"] == "URL" else str, "metavar": rules["names"]}
         else:
             numbers = click.IntRange if rules["kind"] is int else NumberRange
             extra |= {"type": numbers(rules["min"], rules["max"]), "metavar": "N"}

@@ -1,4 +1,4 @@
-"""The SOCKS5 proxy that carries all of a tab's traffic.
+"""The SOCKS5 proxy that carries all of a browser context's traffic.
 
 It resolves a name once, judges the addresses and connects to one that it judged, so a second lookup cannot lead
 elsewhere. It does not look inside the connection: TLS stays between Chromium and the site.

@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from paprika.capture.names import Names
 from paprika.capture.pack import pack
 from paprika.capture.receipt import account, write_receipt
 from paprika.capture.recording import Recording
@@ -21,7 +22,7 @@ def publish(claim: Claim, recording: Recording, store: Store, lifecycle: Lifecyc
     key = archive_key(claim.job_id, claim.attempt)
     if any(resource.archived and resource.exchange.body for resource in resources):
         with store.create(key) as file:
-            publication.files = pack(file, recording, resources, receipt)
+            publication.files = pack(file, recording, resources, receipt, Names())
             publication.archive_key, publication.archive_size = key, file.tell()
     # An earlier attempt may have died between storing its archive and publishing it.
     delete_archives(store, claim.job_id, claim.attempt - 1)

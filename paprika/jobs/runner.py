@@ -11,11 +11,12 @@ from dataclasses import dataclass, field
 
 from sqlalchemy.exc import OperationalError
 
+from paprika.browser.context import Context
 from paprika.browser.lane import Lane, LaneLost
 from paprika.browser.pool import LanePool
-from paprika.browser.tab import Tab
 from paprika.capture.fetch import Fetch
 from paprika.capture.options import FetchOptions
+from paprika.capture.recorder import Recorder
 from paprika.capture.recording import Recording
 from paprika.capture.spool import Spool
 from paprika.errors import SetupError, Unavailable
@@ -124,8 +125,12 @@ class Runner:
         lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         lines.put(f"Opening {run.claim.url} on {self.worker_id}, lane {lane.index}")
 
-        async def fetch(tab: Tab) -> bool:
-            work = asyncio.create_task(Fetch(tab, run.recording, self.settings.max_page_seconds, lines.put).run())
+        async def fetch(context: Context) -> bool:
+            async def record() -> None:
+                async with Recorder(context, run.recording.spool) as recorder:
+                    await Fetch(recorder, run.recording, self.settings, lines.put).run()
+
+            work = asyncio.create_task(record())
             interruption = asyncio.create_task(run.interrupted.wait())
             try:
                 await asyncio.wait([work, interruption], return_when=asyncio.FIRST_COMPLETED)

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from paprika.capture.archive.cdxj import surt
 from paprika.capture.archive.extent import BLOCK_BYTES, Extent
 from paprika.capture.exchange import Exchange
+from paprika.capture.names import Names
 from paprika.capture.options import FetchOptions
 from paprika.capture.pack import pack
 from paprika.capture.receipt import account, write_receipt
@@ -40,7 +41,7 @@ def test_whatever_is_packed_reads_back_by_every_route(wanted, data):
                 Exchange("", url, status=200, headers=headers, body=spool.keep(body), whole=True)
             )
         resources, file = account(recording), io.BytesIO()
-        files = pack(file, recording, resources, write_receipt(recording, resources))
+        files = pack(file, recording, resources, write_receipt(recording, resources), Names())
     wacz = file.getvalue()
 
     assert [payload for record, payload in warc_records(wacz) if record.rec_type == "response"] == bodies

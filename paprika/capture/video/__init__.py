@@ -1,0 +1,1 @@
+"""Videos as files that play, through yt-dlp and ffmpeg."""

@@ -1,0 +1,1 @@
+"""Sessions: a lane that is held for a script or a person."""
