@@ -16,6 +16,7 @@ from paprika.capture.recording import Recording
 from paprika.capture.refetch import Refetcher, incomplete
 from paprika.capture.settle import LimitReached, Settler
 from paprika.capture.snapshot import Snapshot, image_set_urls, take_snapshot
+from paprika.capture.video.download import download_videos
 from paprika.settings import Settings
 from paprika.urls import is_http
 
@@ -42,6 +43,8 @@ class Fetch:
         try:
             async with self._limit("max_page_seconds", self._settings.max_page_seconds):
                 await self._capture()
+            if self._options.download_video:
+                await self._download_videos()
         finally:
             self._recording.response = self._recording.response or self._response()
             self._recording.visited = [page.url for page in self._traffic.pages]
@@ -142,6 +145,14 @@ class Fetch:
                         recording.renderings.append(file)
             except (CdpError, TimeoutError) as error:
                 recording.problems.append(f"the {format} could not be made: {str(error) or 'it took too long'}")
+
+    async def _download_videos(self) -> None:
+        recording = self._recording
+        response = recording.response = recording.response or self._response()
+        if response and response.status:
+            page_url = recording.page.url if recording.page else response.url
+            seconds = self._settings.max_video_seconds
+            await download_videos(self._recorder, recording, self._log, page_url=page_url, seconds=seconds)
 
     async def _load_candidates(self) -> None:
         """Request the addresses of each image that the browser did not choose."""

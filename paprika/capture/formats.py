@@ -24,6 +24,8 @@ class PageFile:
     name: str
     mime: str
     body: Body
+    source_url: str | None = None  # of a video, which counts as an asset
+    page_url: str | None = None
 
 
 async def render(tab: Tab, format: str, spool: Spool, limits: set[str]) -> AsyncIterator[PageFile]:

@@ -33,6 +33,7 @@ class FetchOptions:
         hub_default=True,
     )
     play_videos: bool = option(False, bool, "Play videos so that their segments load.")
+    download_video: bool = option(False, bool, "Save the page's videos as files, through yt-dlp and ffmpeg.")
     formats: tuple[str, ...] = option((), list, "Extra renderings of the page.", choices=FORMATS)
     capture_assets: bool = option(True, bool, "Store sub-resources.")
     min_asset_size_bytes: int = option(

@@ -5,6 +5,7 @@ import uuid
 from dataclasses import dataclass
 from posixpath import splitext
 from typing import IO, Any
+from urllib.parse import quote
 
 from paprika.capture.archive.cdxj import index_line
 from paprika.capture.archive.wacz import SOFTWARE, WARC_NAME, WaczWriter, as_json
@@ -50,11 +51,12 @@ def pack(
             recording.at, [("software", SOFTWARE), ("browser", recording.browser), ("format", "WARC File Format 1.1")]
         )
         made = [("page", each) for each in _page_files(recording)] + [
-            ("rendering", each) for each in recording.renderings
+            ("asset" if each.source_url else "rendering", each) for each in recording.renderings
         ]
         for role, each in made:
-            record = warc.resource(f"urn:paprika:{each.name}:{page_url}", recording.at, each.mime, each.body)
-            note(role, names.claim(*splitext(each.name)), each.mime, each.body, record, None, page_url)
+            on = each.page_url or page_url
+            record = warc.resource(f"urn:paprika:{quote(each.name)}:{on}", recording.at, each.mime, each.body)
+            note(role, names.claim(*splitext(each.name)), each.mime, each.body, record, each.source_url, on)
         held = fully_held(resource.exchange for resource in resources)
         for resource in resources:
             exchange = resource.exchange

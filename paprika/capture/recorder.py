@@ -24,6 +24,7 @@ from paprika.capture.downloads import Downloads
 from paprika.capture.exchange import BROKE_OFF, SCRIPT_REQUESTS, WIRE_HEADERS, Exchange, Stage
 from paprika.capture.spool import CHUNK_BYTES, Body, Spool
 from paprika.capture.traffic import Traffic
+from paprika.capture.video.manifests import Manifests
 from paprika.urls import host_and_port, is_http
 
 ONE_PIECE_BYTES = 8 << 20
@@ -44,6 +45,7 @@ class Recorder:
         self._browser = context.browser.session
         self._tasks: set[asyncio.Task[None]] = set()
         self.downloads = Downloads(context, self.traffic)
+        self.manifests = Manifests(context)
         self._header_bytes: dict[str, int] = {}
         context.on("Fetch.requestPaused", lambda _, event: self._spawn(self._paused(event)))
         context.on("Network.responseReceived", self._stream_began)
@@ -102,14 +104,19 @@ class Recorder:
         with suppress(CdpError):  # the page dropped the request, and the exchange shows how far it came
             resumed = await self._record(exchange, event["requestId"])
         if exchange.stage is Stage.READING:
-            self.traffic.delivered(exchange)
+            self._delivered(exchange)
         return resumed
+
+    def _delivered(self, exchange: Exchange) -> None:
+        self.traffic.delivered(exchange)
+        self.manifests.note(exchange)
 
     def _keep_redirect(self, exchange: Exchange) -> None:
         """File a copy as the hop. The request itself goes on to the next address."""
         hop = dataclasses.replace(exchange, body=Body(self.traffic.spool), whole=True, ended=asyncio.Event())
         hop.ended.set()
         self.traffic.insert_before(exchange, hop)
+        self.manifests.note_redirect(exchange)
         exchange.status, exchange.headers = None, []
 
     async def _record(self, exchange: Exchange, pause: str) -> bool:
@@ -209,7 +216,7 @@ class Recorder:
                 self.context.proxy.routes[host_and_port(exchange.url)].hang_up()
             elif exchange.body.size == exchange.size:
                 exchange.conclude()
-                self.traffic.delivered(exchange)
+                self._delivered(exchange)
 
     def _stream_finished(self, _: Session, event: Json) -> None:
         if (exchange := self._streaming(event)) and exchange.body:
@@ -220,7 +227,7 @@ class Recorder:
             else:
                 exchange.conclude()
             exchange.open_ended = False
-            self.traffic.delivered(exchange)
+            self._delivered(exchange)
             self.traffic.end(exchange)
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from typing import Any
 
 from paprika.browser.context import Context
 from paprika.capture.exchange import Exchange
@@ -33,6 +34,7 @@ class Recording:
     read_at: float = math.inf  # on the monotonic clock
     frames: list[Snapshot] = field(default_factory=list)
     renderings: list[PageFile] = field(default_factory=list)
+    video_results: list[dict[str, Any]] = field(default_factory=list)
     limits: set[str] = field(default_factory=set)
     problems: list[str] = field(default_factory=list)
 

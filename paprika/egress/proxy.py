@@ -1,4 +1,4 @@
-"""The SOCKS5 proxy that carries all of a browser context's traffic.
+"""The SOCKS5 proxy that carries all of a browser context's traffic, and that of its video downloads.
 
 It resolves a name once, judges the addresses and connects to one that it judged, so a second lookup cannot lead
 elsewhere. It does not look inside the connection: TLS stays between Chromium and the site.
@@ -10,6 +10,7 @@ import socket
 import time
 from collections import defaultdict
 from dataclasses import dataclass, field
+from ipaddress import ip_address
 from typing import Any, cast
 
 import aiohappyeyeballs
@@ -19,7 +20,10 @@ from paprika.egress.policy import EgressPolicy
 CONNECT_SECONDS = 25  # Chromium gives up on a SOCKS handshake at 30
 NO_AUTHENTICATION = b"\x05\x00"
 CONNECTED = b"\x05\x00\x00\x01" + bytes(6)
-NOT_CONNECTED = b"\x05\x02\x00\x01" + bytes(6)
+NOT_ALLOWED = b"\x05\x02\x00\x01" + bytes(6)
+UNREACHABLE = b"\x05\x04\x00\x01" + bytes(6)
+CONNECT = b"\x05\x01\x00"
+BY_NAME, ADDRESS_BYTES = 3, {1: 4, 4: 16}  # Chromium always asks by name; yt-dlp sends an IP address as such
 
 
 @dataclass
@@ -40,13 +44,15 @@ class Route:
 class EgressProxy:
     def __init__(self, policy: EgressPolicy) -> None:
         self.routes: defaultdict[tuple[str, int], Route] = defaultdict(Route)
+        self.url = ""  # once it has started
         self._policy = policy
         self._server: asyncio.Server | None = None
 
     async def start(self) -> str:
         """Start listening, and return the proxy's URL."""
         self._server = await asyncio.get_running_loop().create_server(lambda: Tunnel(self), "127.0.0.1", 0)
-        return f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        self.url = f"socks5://127.0.0.1:{self._server.sockets[0].getsockname()[1]}"
+        return self.url
 
     def close(self) -> None:
         if self._server:
@@ -82,6 +88,16 @@ async def _resolve(host: str, port: int) -> list[Any]:
     except socket.gaierror:
         # Not the loop's own getaddrinfo: libuv runs only two lookups at a time, for all lanes together.
         return await asyncio.to_thread(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
+
+
+def _destination(request: bytes) -> tuple[str, int] | None:
+    """The host and port in a CONNECT request, once all of it is there."""
+    by_name = request[3] == BY_NAME
+    end = 5 + request[4] if by_name else 4 + ADDRESS_BYTES[request[3]]
+    if len(request) < end + 2:
+        return None
+    host = request[5:end].decode("latin-1") if by_name else str(ip_address(request[4:end]))
+    return host, int.from_bytes(request[end : end + 2])
 
 
 class Relay(asyncio.Protocol):
@@ -134,7 +150,7 @@ class Upstream(Relay):
 
 
 class Tunnel(Relay):
-    """Chromium's side, which opens with the SOCKS5 handshake (RFC 1928)."""
+    """The client's side, which opens with the SOCKS5 handshake (RFC 1928)."""
 
     def __init__(self, proxy: EgressProxy) -> None:
         self._proxy = proxy
@@ -154,10 +170,10 @@ class Tunnel(Relay):
             if len(received) > 1 and len(received) >= 2 + received[1]:
                 self._greeted, self._received = True, b""
                 self.transport.write(NO_AUTHENTICATION)
-        elif len(received) > 4 and received[1:4] != b"\x01\x00\x03":
-            self.close()  # Chromium always asks to CONNECT by name, even to an IP address
-        elif len(received) > 4 and len(received) >= 7 + received[4]:
-            host, port = received[5:-2].decode("latin-1"), int.from_bytes(received[-2:])
+        elif len(received) > 4 and (received[:3] != CONNECT or received[3] not in (BY_NAME, *ADDRESS_BYTES)):
+            self.close()
+        elif len(received) > 4 and (destination := _destination(received)):
+            host, port = destination
             self._route = self._proxy.routes[host, port]
             self._route.tunnels.add(self)
             self._opening = asyncio.create_task(self._open(host, port, self._route))
@@ -166,7 +182,7 @@ class Tunnel(Relay):
         if connection := await self._proxy.connect(host, port):
             await asyncio.get_running_loop().create_connection(lambda: Upstream(self, route), sock=connection)
         elif not self.transport.is_closing():
-            self.transport.write(NOT_CONNECTED)
+            self.transport.write(NOT_ALLOWED if route.refusal else UNREACHABLE)
             self.transport.close()
 
     def close(self) -> None:

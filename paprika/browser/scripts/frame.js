@@ -169,4 +169,7 @@ const frameAgent = {
   snapshot,
   preload,
   areTrackingPixels,
+  describePlayers,
+  wakePlayers,
+  restPlayers,
 };
