@@ -146,6 +146,38 @@ def test_the_job_may_name_a_video_file(shell, site):
     assert "among the assets already" in log_of(capture)
 
 
+def test_a_blob_is_traced_to_the_file_that_it_was_made_from(shell, site):
+    def page(change):
+        play = "(blob) => document.querySelector('video').src = URL.createObjectURL(blob)"
+        code = f"fetch('{serve_stream(site, 'mp4', 2)}').then((reply) => reply.blob()).then({change}).then({play})"
+        return site.page(f"<video></video><script>{code}</script>")
+
+    traced = shell.capture(page("(blob) => blob"))
+    assert (traced.outcome, list(traced.assets)) == ("complete", ["master.mp4"])
+    altered = shell.capture(page("(blob) => new Blob([blob, new Uint8Array(8)])"))
+    assert "a script feeds the page's player" in altered.receipt["reason"]
+
+
+def test_a_video_that_only_yt_dlp_can_find(shell, site):
+    url = serve_stream(site, "fmp4", 3, admits=lambda request: request.headers["Referer"] == site.url())
+    capture = shell.capture(site.page(f'<script type="text/plain">jwplayer("a").setup({{file: "{url}"}})</script>'))
+    assert capture.outcome == "complete", capture.receipt["reason"]
+    assert_whole(videos(capture)[url], 3)
+
+
+def test_dash_periods_are_joined_or_missed(shell, site):
+    serve_stream(site, "dash")
+    manifest = make_stream("dash")["master.mpd"].decode().replace('Duration="PT4.0S"', 'Duration="PT8.0S"')
+    period = re.search(r"<Period.*</Period>", manifest, re.DOTALL)[0]
+    alike, unlike = (
+        site.file(f"stream/{name}.mpd", manifest.replace(period, period + second), "text/xml")
+        for name, second in {"alike": period, "unlike": period.replace('height="64"', 'height="32"')}.items()
+    )
+    capture = shell.capture(site.page(asking_for(alike, unlike)))
+    assert_whole(videos(capture)[alike], 8)
+    assert re.fullmatch(f"video {unlike}: [^;]*; it lacks some of its periods [^;]*", capture.receipt["reason"])
+
+
 def test_a_page_without_video_is_complete(shell, site):
     capture = shell.capture(site.page(f"<img src={site.image()}>"))
     capture.assert_complete(site)
@@ -227,6 +259,7 @@ def test_a_playlist_leads_to_no_forbidden_address_or_local_file(shell, site, web
     reason = capture.receipt["reason"]
     assert reason.count("PAPRIKA_ALLOW_NETWORKS") == 2
     assert f"{local.as_uri()} at 0:02 (only http(s)" in reason
+    assert f"{detours[1]} at 0:05 (only http(s) through the egress proxy" in reason
     assert f"{nested}: ffmpeg could not" in reason
     assert {url: video.frames for url, video in videos(capture).items()} == {mixed: FRAME_RATE}
     assert not web.connections[FORBIDDEN]

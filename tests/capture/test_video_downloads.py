@@ -126,7 +126,7 @@ def test_a_live_stream_has_a_shorter_limit_and_shows_progress(site, monkeypatch)
         assert time.monotonic() - began < 15
         assert (result["ok"], browser.recording.limits) == (False, {"live_video"})
         assert probe(browser.recording.renderings[0].body.read()).seconds == pytest.approx(7, abs=1.5)
-        assert sum("MB downloaded" in line for line in browser.log) == 1
+        assert sum("B downloaded" in line for line in browser.log) == 1
 
     in_browser(steps)
 

@@ -2,8 +2,17 @@
 
 const PLAYBACK_RATE = 16;
 const STUCK_STEPS = 50; // in which a player gets nowhere, though the network is quiet
+const MAX_BLOBS = 1000;
 const played = new WeakMap();
 const woken = new Map(); // and whether each was muted
+const blobSizes = new Map(); // by address
+
+// A player may be given a file that the page has loaded whole, and its size tells which.
+intercept(URL, "createObjectURL", (original, self, args) => {
+  const url = original.apply(self, args);
+  if (args[0].size > 0 && blobSizes.size < MAX_BLOBS) blobSizes.set(url, args[0].size);
+  return url;
+});
 
 const withoutFragment = (url) => url.split("#")[0];
 const isScripted = (video) => video.currentSrc.startsWith("blob:");
@@ -50,6 +59,7 @@ function describePlayers() {
     urls: addressesOf(video),
     scripted: isScripted(video),
     loaded: video.readyState > 0,
+    blob_size: blobSizes.get(video.currentSrc) ?? null,
     protected: Boolean(video.mediaKeys),
   }));
 }

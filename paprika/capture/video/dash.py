@@ -10,7 +10,10 @@ from paprika.capture.video.hls import Playlist, Segment
 
 
 def read_formats(client: Client, data: bytes, url: str) -> list[Format]:
-    root = ElementTree.fromstring(data.strip())
+    try:
+        root = ElementTree.fromstring(data.strip())
+    except ElementTree.ParseError as error:
+        raise VideoError(f"the manifest is malformed: {error}") from None
     # yt-dlp fails on segments that are byte ranges of one file. Without their list, it takes that file whole.
     for parent in root.findall(".//{*}SegmentList/.."):
         for listing in parent.findall("{*}SegmentList"):
@@ -27,14 +30,16 @@ def read_formats(client: Client, data: bytes, url: str) -> list[Format]:
 
 
 def playlist_of(format: Format) -> Playlist:
-    playlist, header = Playlist(ended=not format.get("is_live")), None
+    playlist, header, anew = Playlist(ended=not format.get("is_live")), None, False
     timed = any("duration" in fragment for fragment in format["fragments"])
     for fragment in format["fragments"]:
         url = fragment.get("url") or urljoin(format["fragment_base_url"], fragment["path"])
         if timed and "duration" not in fragment:  # each period opens with its header
-            header = Segment(url)
+            header, anew = Segment(url), header is not None
         else:
-            playlist.segments.append(Segment(url, seconds=fragment.get("duration") or 0.0, header=header))
+            seconds = fragment.get("duration") or 0.0
+            playlist.segments.append(Segment(url, seconds=seconds, header=header, starts_anew=anew))
+            anew = False
     if not (playlist.segments or playlist.ended):
         raise VideoError("it is live DASH without a segment timeline, which yt-dlp cannot list")
     return playlist

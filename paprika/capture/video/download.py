@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, Any
 
+from rich import filesize
+
 from paprika.browser.cdp import Json
 from paprika.capture.formats import PageFile
 from paprika.capture.names import Names, file_name, safe_stem
@@ -19,8 +21,7 @@ from paprika.capture.recording import Recording
 from paprika.capture.spool import CHUNK_BYTES, Body
 from paprika.capture.video.mux import TYPES, Unplayable, find_ffmpeg, make_file
 from paprika.capture.video.order import GIVEN, PAGE, Order, Source
-from paprika.capture.video.players import Player, survey
-from paprika.capture.video.sniff import container_of
+from paprika.capture.video.players import Player, survey, video_files
 from paprika.capture.video.workshop import Workshop
 from paprika.errors import SetupError
 from paprika.urls import clean_url, is_http, without_fragment
@@ -119,10 +120,9 @@ class Download:
         options = self._recording.options
         return [
             each.url
-            for each in self._recorder.traffic.exchanges
-            if each.is_full_copy and each.body and container_of(each.body.head)
+            for each in video_files(self._recorder)
             if self._recording.is_top_level(each)
-            or (options.capture_assets and each.body.size >= options.min_asset_size_bytes)
+            or (options.capture_assets and each.body and each.body.size >= options.min_asset_size_bytes)
         ]
 
     async def _supervise(self, workshop: Workshop, order: Order, deadline: float) -> Json:
@@ -157,7 +157,7 @@ class Download:
         assert video
         if kind == "progress":
             share = f", {event['share']:.0%}" if event["share"] else ""
-            self._log(f"Video: {_megabytes(event['size'])} downloaded{share}")
+            self._log(f"Video: {filesize.decimal(event['size'])} downloaded{share}")
         elif kind == "gap":
             video.gap_count += 1
             if len(video.gaps) < MAX_REASONS:
@@ -208,7 +208,7 @@ class Download:
         self._recording.renderings.append(
             PageFile(name, TYPES[file.suffix[1:]], body, video.source.url, self._page_url)
         )
-        return f"saved as {name}, {_megabytes(body.size)}"
+        return f"saved as {name}, {filesize.decimal(body.size)}"
 
     def _report_nothing(self, asked: Source, players: list[Player], doubt: str | None) -> None:
         because = f" (yt-dlp: {self._fit(doubt)})" if doubt else ""
@@ -248,7 +248,3 @@ def _referred(source: Source, referer: str) -> Source:
 def _copy_some(stream: IO[bytes], body: Body) -> bool:
     body.write(chunk := stream.read(4 * CHUNK_BYTES))
     return bool(chunk)
-
-
-def _megabytes(size: int) -> str:
-    return f"{size / 1e6:.1f} MB"

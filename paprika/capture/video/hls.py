@@ -60,7 +60,7 @@ def read_playlist(text: str, base: str) -> Playlist:
             length = re.match(r"\s*([0-9]{1,9}(\.[0-9]*)?)", value)
             seconds = float(length[1]) if length else 0.0
         elif tag == "#EXT-X-MEDIA-SEQUENCE":
-            number = int(value) % (1 << 64)
+            number = _number(value, 10) % (1 << 64)
         elif tag == "#EXT-X-BYTERANGE":
             span = _span(value, next_byte)
         elif tag == "#EXT-X-DISCONTINUITY":
@@ -85,9 +85,16 @@ def _attributes(text: str) -> dict[str, str]:
 
 def _span(text: str, next_byte: int) -> tuple[int, int]:
     if not (match := BYTE_RANGE.fullmatch(text.strip())):
-        raise ValueError(f"{text[:40]!r} is not a byte range")
+        raise ValueError(f"the playlist has {text[:40]!r} in place of a byte range")
     return int(match[2] or next_byte), int(match[1])
 
 
+def _number(text: str, base: int) -> int:
+    try:
+        return int(text, base)
+    except ValueError:
+        raise ValueError(f"the playlist has {text[:40]!r} in place of a number") from None
+
+
 def _iv(text: str | None) -> bytes | None:
-    return (int(text, 16) % (1 << 128)).to_bytes(16) if text else None
+    return (_number(text, 16) % (1 << 128)).to_bytes(16) if text else None

@@ -73,6 +73,8 @@ class Manifests:
 
     def note(self, exchange: Exchange) -> None:
         """Look at a response that has been read as far as it will be."""
+        if exchange.kind == "Document" and not (page := self._page_of(exchange.frame_id)).url:
+            page.url = exchange.url  # a new tab's first document may come before Chromium reports its navigations
         if exchange.kind not in ASKED_BY_PLAYERS or exchange.method != "GET":
             return
         answered = (exchange.status or 0) < 300

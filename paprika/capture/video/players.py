@@ -8,9 +8,11 @@ from typing import Any
 
 from paprika.browser.cdp import CdpError
 from paprika.browser.realm import Realm
+from paprika.capture.exchange import Exchange
 from paprika.capture.recorder import Recorder
 from paprika.capture.video.manifests import Manifest, Page
 from paprika.capture.video.order import ELEMENT, PAGE, Source
+from paprika.capture.video.sniff import container_of
 from paprika.urls import is_http
 
 ANSWER_SECONDS = 3
@@ -27,6 +29,7 @@ class Player:
     urls: list[str]  # the one in use first; if a script feeds it, those that it would fall back on
     scripted: bool  # a script feeds it, through a blob: URL
     loaded: bool  # it has something to show
+    blob_size: int | None  # if the script gave it one whole file
     protected: bool
 
 
@@ -42,17 +45,26 @@ async def survey(recorder: Recorder, page_url: str, referer: str | None) -> tupl
     manifests = _current(page, sum(player.scripted for player in players))
     sources = [manifest.source for manifest in manifests]
     explained, fallbacks = {manifest.frame_id for manifest in manifests}, []
+    files = video_files(recorder)
     for player in players:
-        if player.scripted and player.frame_id in explained:
+        frame_url = player.frame_url if is_http(player.frame_url) else page_url
+        if file := next((each for each in files if each.body and each.body.size == player.blob_size), None):
+            player.urls.insert(0, file.url)
+        if player.scripted and not file and player.frame_id in explained:
             fallbacks += player.urls
         elif player.urls:
-            frame_url = player.frame_url if is_http(player.frame_url) else page_url
             sources.append(Source(player.urls[0], ELEMENT, frame_url, aliases=player.urls[1:]))
     sources.append(Source(page_url, PAGE, referer, aliases=fallbacks))
     # A frame whose player uses no manifest may belong to a site that yt-dlp knows.
     frames = {player.frame_url for player in players if player.scripted and player.frame_id not in explained}
     sources += [Source(url, PAGE, page_url) for url in sorted(frames - {page_url}) if is_http(url)]
     return sources, players
+
+
+def video_files(recorder: Recorder) -> list[Exchange]:
+    """The responses that are whole and begin as a video does."""
+    exchanges = recorder.traffic.exchanges
+    return [each for each in exchanges if each.is_full_copy and each.body and container_of(each.body.head)]
 
 
 def _current(page: Page, players: int) -> list[Manifest]:

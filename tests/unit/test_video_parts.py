@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paprika.capture.video.client import make_client
 from paprika.capture.video.hls import Key, read_playlist, renditions
-from paprika.capture.video.order import Source
+from paprika.capture.video.order import Order, Source
 from paprika.capture.video.sniff import container_of, manifest_kind, may_be_manifest
 
 BASE = "https://example.org/a/list.m3u8?token=1"
@@ -90,3 +91,14 @@ def test_a_players_own_headers_stay_with_its_origin():
     assert source.headers_for("https://example.org/1.ts")["Authorization"] == "Bearer 1"
     for elsewhere in ("http://example.org/1.ts", "https://cdn.example.org/1.ts"):
         assert source.headers_for(elsewhere).keys() == {"Referer", "Origin"}
+
+
+def test_cookies_go_where_the_browser_would_send_them():
+    domains = {"own": "example.org", "shared": ".example.org", "local": "localhost"}
+    common = {"value": "1", "path": "/", "expires": -1}
+    cookies = [{"name": name, "domain": at, "secure": name == "shared", **common} for name, at in domains.items()]
+    jar = make_client(Order([], [], "socks5://127.0.0.1:1", "agent", cookies, 1, 1, 1)).cookiejar
+    assert jar.get_cookie_header("http://example.org/") == "own=1"
+    assert jar.get_cookie_header("https://cdn.example.org/") == "shared=1"
+    assert jar.get_cookie_header("http://localhost/") == "local=1"
+    assert not jar.get_cookie_header("https://example.com/")
