@@ -92,7 +92,8 @@ async def _ask_frames(recorder: Recorder, page: Page, method: str) -> dict[Realm
 
     async def ask(realm: Realm) -> None:
         with suppress(CdpError, TimeoutError):  # it has gone or hangs; its manifests are known regardless
-            answers[realm] = await asyncio.wait_for(realm.ask(method), ANSWER_SECONDS)
+            async with asyncio.timeout(ANSWER_SECONDS):
+                answers[realm] = await realm.ask(method)
 
     realms = [realm for realm in recorder.context.realms if realm.frame_id in page.frames]
     await asyncio.gather(*map(ask, realms))
