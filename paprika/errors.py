@@ -2,7 +2,10 @@
 
 
 class PaprikaError(Exception):
-    pass
+    def __init__(self, message: str, **members: object) -> None:
+        """`members` are for programs, and go into the problem document."""
+        super().__init__(message)
+        self.members = members
 
 
 class SetupError(PaprikaError):
@@ -27,3 +30,7 @@ class AtCapacity(PaprikaError):
 
 class Unavailable(PaprikaError):
     """A service that Paprika relies on did not do its part. Trying again may help."""
+
+
+class TimedOut(Unavailable):
+    pass

@@ -33,6 +33,16 @@ def find_xvnc() -> str:
     return _find(("Xvnc", "Xtigervnc"), "tigervnc-standalone-server, or ask for a headless browser")
 
 
+def find_novnc(folder: Path) -> Path:
+    if not (folder / "vnc.html").exists():
+        raise SetupError(f"noVNC is not in {folder}: install novnc on the hub, or set PAPRIKA_NOVNC_DIR")
+    return folder
+
+
+def find_ffmpeg() -> str:
+    return _find(("ffmpeg",), "ffmpeg on the workers, to download videos")
+
+
 def _find(names: tuple[str, ...], remedy: str) -> str:
     for name in names:
         if path := shutil.which(name):

@@ -7,7 +7,9 @@ from urllib.parse import urlsplit
 from ada_url import URL
 
 from paprika.errors import InvalidInput
+from paprika_client.urls import host_key
 
+BLANK = "about:blank"
 MAX_URL_CHARS = 8192
 DEFAULT_PORTS = {"http": 80, "https": 443, "ws": 80, "wss": 443}
 
@@ -25,6 +27,23 @@ def clean_url(text: str) -> str:
     if url.protocol not in ("http:", "https:"):
         raise InvalidInput(f"{text[:200]!r} is not an http or https URL")
     return str(url.href)
+
+
+def clean_address(text: str) -> str:
+    """Where a tab may be sent."""
+    return BLANK if text == BLANK else clean_url(text)
+
+
+def clean_host(text: str, keep_www: bool = False) -> str:
+    """The host in a name or URL. Without `www.`, it is the key under which the host is registered."""
+    try:
+        return host_key(text, keep_www)
+    except ValueError:
+        raise InvalidInput(f"{text[:200]!r} is not a host name") from None
+
+
+def is_address(host: str) -> bool:
+    return ":" in host or host.replace(".", "").isdigit()
 
 
 def resolve(base: str, reference: str) -> str | None:
@@ -53,7 +72,7 @@ def host_and_port(url: str) -> tuple[str, int]:
 @lru_cache(maxsize=4096)
 def site_of(host: str) -> str:
     """The registrable domain, by the Public Suffix List. An IP address is its own site."""
-    if ":" in host or host.replace(".", "").isdigit():
+    if is_address(host):
         return host
     return str(_public_suffixes().privatesuffix(host) or host)
 

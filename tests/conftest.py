@@ -39,3 +39,12 @@ def new_database(postgres):
 def new_bucket(tmp_path_factory):
     with processes.minio_server(tmp_path_factory.mktemp("minio")) as variables:
         yield lambda: variables | {"PAPRIKA_S3_BUCKET": f"test-{secrets.token_hex(4)}"}
+
+
+@pytest.fixture(scope="session")
+def shared_stack(tmp_path_factory):
+    """For tests that leave it as they found it."""
+    variables = {"PAPRIKA_EMBED_ORIGINS": "https://desk.example"}
+    with processes.up(tmp_path_factory.mktemp("stack"), lanes=3, **variables) as stack:
+        yield stack.ready()
+    assert "Traceback" not in stack.output

@@ -19,7 +19,7 @@ routes = Blueprint("Logs", __name__, description="A job's log.")
 @routes.endpoint_for("GET", "/jobs/<job_id>/log.txt", "text/plain")
 def log_text(job_id: str) -> Response:
     """The log so far"""
-    _, lines = services().jobs.log(caller_org(), job_id)
+    _, lines = services().jobs.log(caller_org(), callers_job(job_id).id)
     return Response("".join(f"{at} {text}\n" for at, text in lines), mimetype="text/plain")
 
 
@@ -30,7 +30,7 @@ def events(job_id: str, since: int) -> Response:
     Server-Sent Events. Each is `{type, job_id, timestamp, data}`: `log` has `{line}`, `done` has `{status}` and ends
     the stream, `error` has `{message}`.
     """
-    callers_job(job_id)
+    job_id = callers_job(job_id).id
     since = min(max(since, request.headers.get("Last-Event-ID", 0, type=int)), schemas.MAX_COUNT)
     headers = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
     return Response(

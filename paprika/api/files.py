@@ -27,7 +27,7 @@ def receipt(job_id: str) -> Json:
 def result(job_id: str) -> Json:
     """A summary, with links to the files"""
     job = callers_job(job_id)
-    details, files = services().results.details(job), services().results.files(job)
+    details, files = services().results.details(job), services().results.files(job.id)
     return {
         "job_id": job.id,
         "status": job.status,
@@ -35,7 +35,6 @@ def result(job_id: str) -> Json:
         "log_href": f"/jobs/{job.id}/log.txt",
         "assets": [{**_located(file), "url": file.url} for file in files if file.role != "page"],
         "assets_failed": job.assets_failed,
-        "ytdlp_results": [],
         "error": job.error,
         **details,
     }
@@ -53,11 +52,16 @@ def page(job_id: str) -> Response:
     return send(services().results.file(callers_job(job_id), "page.html"), "text/html; charset=utf-8")
 
 
-@routes.endpoint_for("GET", "/jobs/<job_id>/assets.json", schemas.AssetList)
-def assets(job_id: str) -> Json:
-    """The files that the page loaded, and the renderings that were asked for"""
-    items = [_asset(file) for file in services().results.files(callers_job(job_id)) if file.role != "page"]
-    return {"job_id": job_id, "count": len(items), "items": items}
+@routes.endpoint_for("GET", "/jobs/<job_id>/assets.json", schemas.AssetList, query=schemas.Since)
+def assets(job_id: str, since: int) -> Json:
+    """The files that the page loaded, and the renderings that were asked for
+
+    Sessions go on adding to them. Pass `next` as `since` to get only those that have come since.
+    """
+    job = callers_job(job_id)
+    files = services().results.files(job.id, since)
+    items, following = [_asset(file) for file in files if file.role != "page"], files[-1].segment if files else since
+    return {"job_id": job.id, "count": len(items), "next": following, "items": items}
 
 
 @routes.endpoint_for("GET", "/jobs/<job_id>/assets/<name>", "application/octet-stream")
@@ -92,8 +96,12 @@ def visited(job_id: str) -> Json:
     return {"job_id": job_id, "count": len(urls), "visited_urls": urls}
 
 
+def asset_href(job_id: str, name: str) -> str:
+    return f"/jobs/{job_id}/assets/{quote(name)}"
+
+
 def _located(file: File) -> Json:
-    href = f"/jobs/{file.job_id}/assets/{quote(file.name)}"
+    href = asset_href(file.job_id, file.name)
     return {"name": file.name, "href": href, "size": file.size, "mime": file.mime, "page_url": file.page_url}
 
 

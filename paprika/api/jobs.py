@@ -1,12 +1,12 @@
 """Submitting and managing jobs."""
 
-from datetime import datetime
 from typing import Any
 
 from paprika.api import schemas
-from paprika.api.routing import Blueprint, InvalidFields, Json
+from paprika.api.routing import Blueprint, InvalidFields, Json, iso, paged
 from paprika.api.services import caller_org, callers_job, services
-from paprika.db.models import Job
+from paprika.api.sessions import badge, viewer_url
+from paprika.db.models import Job, SessionRow
 from paprika.errors import InvalidInput
 from paprika.urls import clean_url
 
@@ -16,7 +16,7 @@ routes = Blueprint("Jobs", __name__, description="Submit pages for capture, and 
 @routes.endpoint_for("POST", "/jobs", schemas.JobInfo, body=schemas.JobRequest, headers=schemas.Idempotency)
 def submit(url: str, options: Json, key: str | None = None) -> Json:
     """Submit a page"""
-    return job_info(services().jobs.submit(caller_org(), [url], options, key)[0])
+    return _info(services().jobs.submit(caller_org(), [url], options, key)[0])
 
 
 @routes.endpoint_for("POST", "/jobs/bulk", schemas.BulkReply, body=schemas.BulkRequest, headers=schemas.Idempotency)
@@ -33,33 +33,40 @@ def submit_many(urls: object, options: Json, key: str | None = None) -> Json:
         except InvalidInput as error:
             rejected.append({"index": index, "detail": str(error)})
     jobs = services().jobs.submit(caller_org(), accepted, options, key)
-    return {"jobs": [job_info(job) for job in jobs], "rejected": rejected}
+    return {"jobs": _infos(jobs), "rejected": rejected}
 
 
 @routes.endpoint_for("GET", "/jobs", schemas.JobPage, query=schemas.JobSearch)
 def search(offset: int, limit: int, **filters: Any) -> Json:
     """List jobs, newest first"""
     total, jobs = services().jobs.search(caller_org(), offset, limit, **filters)
-    return {"total": total, "count": len(jobs), "offset": offset, "limit": limit, "jobs": list(map(job_info, jobs))}
+    return paged("jobs", _infos(jobs), total, offset, limit)
 
 
 @routes.endpoint_for("GET", "/jobs/<job_id>", schemas.JobInfo, query=schemas.Wait)
 def get(job_id: str, wait: float) -> Json:
     """Get a job, or wait for its end"""
-    return job_info(services().jobs.wait(caller_org(), job_id, wait))
+    return _info(services().jobs.wait(caller_org(), job_id, wait))
+
+
+@routes.endpoint_for("POST", "/jobs/wait", schemas.EndedJobs, body=schemas.WaitForAny)
+def wait_for_any(job_ids: list[str], wait: float) -> Json:
+    """Wait until one of several jobs has ended, and get all that have"""
+    jobs, unknown = services().jobs.wait_for_any(caller_org(), job_ids, wait)
+    return {"jobs": _infos(jobs), "deleted": sorted(unknown)}
 
 
 @routes.endpoint_for("POST", "/jobs/<job_id>/retry", schemas.JobInfo)
 def retry(job_id: str) -> Json:
     """Submit the same request as a new job"""
-    return job_info(services().jobs.retry(caller_org(), job_id))
+    return _info(services().jobs.retry(caller_org(), job_id))
 
 
 @routes.endpoint_for("POST", "/jobs/<job_id>/cancel", schemas.Cancellation)
 def cancel(job_id: str) -> Json:
     """Cancel a job
 
-    What a running job had received is kept, as a partial capture.
+    What a running job had received is kept, as a partial capture. Its sessions are closed, even if it had ended.
     """
     if services().jobs.cancel(caller_org(), job_id):
         return {"job_id": job_id, "cancelled": True}
@@ -69,33 +76,42 @@ def cancel(job_id: str) -> Json:
 @routes.endpoint_for("DELETE", "/jobs/<job_id>", schemas.Deletion)
 def delete(job_id: str) -> Json:
     """Stop a job and remove it with its files"""
-    services().jobs.delete(caller_org(), job_id)
-    return {"deleted": job_id}
+    return {"deleted": services().jobs.delete(caller_org(), job_id)}
 
 
-def job_info(job: Job) -> Json:
+def _infos(jobs: list[Job]) -> list[Json]:
+    sessions = services().sessions.latest_of(jobs)
+    return [_describe(job, sessions.get(job.session_id or "")) for job in jobs]
+
+
+def _info(job: Job) -> Json:
+    return _infos([job])[0]
+
+
+def _describe(job: Job, session: SessionRow | None) -> Json:
+    is_open, phase = session and session.status == "open", job.status
+    if session and job.status == "completed" and job.options.get("keep_session"):
+        phase = "keepalive" if is_open else "keepalive_closed"
     return {
         "job_id": job.id,
+        "name": job.name,
         "status": job.status,
         "url": job.url,
         "options": job.options,
         "progress": {
-            "phase": job.status,
+            "phase": phase,
             "assets_saved": job.assets_saved,
             "assets_failed": job.assets_failed,
             "last_log": job.last_log,
         },
         "outcome": job.outcome,
-        "created_at": _time(job.created_at),
-        "started_at": _time(job.started_at),
-        "completed_at": _time(job.completed_at),
+        "created_at": iso(job.created_at),
+        "started_at": iso(job.started_at),
+        "completed_at": iso(job.completed_at),
         "error": job.error,
         "worker_id": job.worker_id,
         "lane_idx": job.lane_idx,
-        "session_id": None,
-        "novnc_url": None,
+        "session_id": job.session_id,
+        "novnc_url": viewer_url(f"jobs/{job.id}") if is_open and session and not session.headless else None,
+        "badge": "RUNNING" if job.status == "running" and job.mode != "session" else session and badge(session),
     }
-
-
-def _time(at: datetime | None) -> str | None:
-    return at.isoformat() if at else None

@@ -8,12 +8,11 @@ from flask import Flask, Response, current_app, jsonify
 from sqlalchemy.exc import OperationalError
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge
 
-from paprika.api.routing import InvalidFields
-from paprika.errors import AtCapacity, InvalidInput, NotFound, PaprikaError, Unavailable, WrongState
+from paprika.errors import AtCapacity, InvalidInput, NotFound, PaprikaError, TimedOut, Unavailable, WrongState
 
 log = logging.getLogger(__name__)
 
-STATUSES = {InvalidInput: 400, NotFound: 404, WrongState: 409, Unavailable: 502, AtCapacity: 503}
+STATUSES = {InvalidInput: 400, NotFound: 404, WrongState: 409, TimedOut: 504, Unavailable: 502, AtCapacity: 503}
 RETRY_AFTER_SECONDS = 2
 MEDIA_TYPE = "application/problem+json"
 
@@ -40,7 +39,7 @@ def problem(status: int, detail: str, **members: object) -> Response:
 
 def _paprika_error(error: PaprikaError) -> Response:
     status = next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 500)
-    return problem(status, str(error), **({"errors": error.errors} if isinstance(error, InvalidFields) else {}))
+    return problem(status, str(error), **error.members)
 
 
 def _http_error(error: HTTPException) -> Response:

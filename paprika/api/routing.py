@@ -2,11 +2,12 @@
 
 import json
 from collections.abc import Callable
+from datetime import datetime
 from functools import wraps
 from typing import Any, NoReturn, TypeVar, cast
 
 import flask_smorest
-from flask import Request, jsonify
+from flask import Request, Response, jsonify
 from marshmallow import EXCLUDE, RAISE, Schema, ValidationError
 from webargs.flaskparser import FlaskParser
 
@@ -16,10 +17,17 @@ Json = dict[str, Any]
 View = TypeVar("View", bound=Callable[..., Any])
 
 
+def iso(at: datetime | None) -> str | None:
+    return at.isoformat() if at else None
+
+
+def paged(name: str, items: list[Json], total: int, offset: int, limit: int) -> Json:
+    return {"total": total, "count": len(items), "offset": offset, "limit": limit, name: items}
+
+
 class InvalidFields(InvalidInput):
     def __init__(self, errors: dict[str, str]) -> None:
-        super().__init__("; ".join(f"{name}: {message}" for name, message in list(errors.items())[:10]))
-        self.errors = errors
+        super().__init__("; ".join(f"{name}: {message}" for name, message in list(errors.items())[:10]), errors=errors)
 
 
 class Parser(FlaskParser):
@@ -70,7 +78,8 @@ class Blueprint(flask_smorest.Blueprint):  # type: ignore[misc]
         def register(view: View) -> View:
             @wraps(view)
             def respond(**arguments: object) -> Any:
-                return view(**arguments) if isinstance(returns, str) else jsonify(view(**arguments))
+                reply = view(**arguments)
+                return reply if isinstance(reply, Response) else jsonify(reply)
 
             if isinstance(returns, str):
                 wrapped = self.response(200, {"type": "string", "format": "binary"}, content_type=returns)(respond)

@@ -1,7 +1,7 @@
 """The shapes of requests and replies."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from marshmallow import Schema, ValidationError, fields, validate
@@ -16,15 +16,22 @@ from paprika.urls import clean_url
 
 MAX_BULK_URLS = 10_000
 MAX_COUNT = 2**31 - 1
+BADGES = ("RUNNING", "KEEPALIVE", "IDLE")
 RESOURCE_OUTCOMES = ("stored", "truncated", "wrong_type", "http_error", "failed", "refused", "skipped")
-NO_CONTROLS = validate.Regexp(r"^[^\x00-\x1f]*$", error="Must hold no control characters.")
+NO_CONTROLS = validate.Regexp(r"^[^\x00-\x1f\ud800-\udfff]*\Z", error="Must hold no control characters.")
 NAME = validate.Regexp(r"^[^\x00-\x1f\ud800-\udfff]{1,2000}\Z", error="Must be 1 to 2000 printable characters.")
 
 
-class Url(fields.String):
+class Cleaned(fields.String):
+    """A text that a function checks and puts into its one form."""
+
+    def __init__(self, clean: Callable[[str], str], **options: Any) -> None:
+        super().__init__(**options)
+        self._clean = clean
+
     def _deserialize(self, value: Any, attr: str | None, data: Mapping[str, Any] | None, **kwargs: Any) -> str:
         try:
-            return clean_url(super()._deserialize(value, attr, data, **kwargs))
+            return self._clean(super()._deserialize(value, attr, data, **kwargs))
         except InvalidInput as error:
             raise ValidationError(str(error)) from None
 
@@ -43,12 +50,12 @@ def _declared(option: "dataclasses.Field[Any]") -> "fields.Field[Any]":
     if rules["kind"] is bool:
         return fields.Boolean(**common)
     if rules["kind"] is str:
-        return Url(**common) if rules["names"] == "URL" else fields.String(validate=NAME, **common)
+        return Cleaned(clean_url, **common) if rules["names"] == "URL" else fields.String(validate=NAME, **common)
     common["validate"] = validate.Range(rules["min"], rules["max"])
     return fields.Integer(strict=True, **common) if rules["kind"] is int else fields.Float(**common)
 
 
-def _text() -> fields.String:
+def optional_text() -> fields.String:
     return fields.String(allow_none=True)
 
 
@@ -63,7 +70,7 @@ SettingValues = Schema.from_dict({key: _declared(each) for key, each in DECLARED
 
 
 class JobRequest(Schema):
-    url = Url(required=True, metadata={"example": "https://example.com/"})
+    url = Cleaned(clean_url, required=True, metadata={"example": "https://example.com/"})
     options = fields.Nested(JobOptions, load_default=dict)
 
 
@@ -73,14 +80,27 @@ class BulkRequest(Schema):
     options = fields.Nested(JobOptions, load_default=dict)
 
 
-class JobSearch(Schema):
+class Search(Schema):
     offset = fields.Integer(load_default=0, validate=validate.Range(0, MAX_COUNT))
     limit = fields.Integer(load_default=50, validate=validate.Range(0, 500), metadata={"description": "0 means all."})
     q = fields.String(
-        validate=[NO_CONTROLS, validate.Length(max=2000)], metadata={"description": "Part of the URL, in any case."}
+        validate=[NO_CONTROLS, validate.Length(max=2000)], metadata={"description": "A part to look for, in any case."}
     )
+
+
+class JobSearch(Search):
     status = DelimitedList(fields.String(validate=validate.OneOf(ACTIVE + ENDED)))
     mode = DelimitedList(fields.String(validate=NO_CONTROLS))
+
+
+def picture(name: str, width: int, quality: int) -> type[Schema]:
+    return Schema.from_dict(
+        {
+            "width": fields.Integer(load_default=width, validate=validate.Range(16, 4096)),
+            "quality": fields.Integer(load_default=quality, validate=validate.Range(1, 100)),
+        },
+        name=name,
+    )
 
 
 class Idempotency(Schema):
@@ -95,6 +115,10 @@ class Wait(Schema):
     wait = fields.Float(
         load_default=0, validate=validate.Range(0, 60), metadata={"description": "Seconds to hold for the job's end."}
     )
+
+
+class WaitForAny(Wait):
+    job_ids = fields.List(fields.String(validate=NAME), required=True, validate=validate.Length(1, MAX_BULK_URLS))
 
 
 class Since(Schema):
@@ -112,11 +136,12 @@ class Progress(Schema):
     phase = fields.String()
     assets_saved = fields.Integer()
     assets_failed = fields.Integer()
-    last_log = _text()
+    last_log = optional_text()
 
 
 class JobInfo(Schema):
     job_id = fields.String()
+    name = optional_text()
     status = fields.String(validate=validate.OneOf(ACTIVE + ENDED))
     url = fields.String()
     options = fields.Nested(JobOptions)
@@ -125,19 +150,28 @@ class JobInfo(Schema):
     created_at = fields.DateTime()
     started_at = fields.DateTime(allow_none=True)
     completed_at = fields.DateTime(allow_none=True)
-    error = _text()
-    worker_id = _text()
+    error = optional_text()
+    worker_id = optional_text()
     lane_idx = fields.Integer(allow_none=True)
-    session_id = _text()
-    novnc_url = _text()
+    session_id = optional_text()
+    novnc_url = optional_text()
+    badge = fields.String(allow_none=True, validate=validate.OneOf(BADGES))
 
 
-class JobPage(Schema):
+class Paged(Schema):
     total = fields.Integer()
     count = fields.Integer()
     offset = fields.Integer()
     limit = fields.Integer()
+
+
+class JobPage(Paged):
     jobs = fields.List(fields.Nested(JobInfo))
+
+
+class EndedJobs(Schema):
+    jobs = fields.List(fields.Nested(JobInfo))
+    deleted = fields.List(fields.String())
 
 
 class Rejection(Schema):
@@ -164,21 +198,21 @@ class Resource(Schema):
     url = fields.String()
     status = fields.Integer(allow_none=True)
     outcome = fields.String(validate=validate.OneOf(RESOURCE_OUTCOMES))
-    reason = _text()
-    mime = _text()
+    reason = optional_text()
+    mime = optional_text()
     size = fields.Integer(allow_none=True)
-    sha256 = _text()
-    remote_ip = _text()
+    sha256 = optional_text()
+    remote_ip = optional_text()
     method = fields.String()
-    document_url = _text()
+    document_url = optional_text()
     timestamp = fields.DateTime()
 
 
 class Receipt(Schema):
     outcome = fields.String(validate=validate.OneOf(OUTCOMES))
-    reason = _text()
+    reason = optional_text()
     requested_url = fields.String()
-    final_url = _text()
+    final_url = optional_text()
     http_status = fields.Integer(allow_none=True)
     limits_hit = fields.List(fields.String())
     resources = fields.List(fields.Nested(Resource))
@@ -188,15 +222,15 @@ class ResultAsset(Schema):
     name = fields.String()
     size = fields.Integer()
     mime = fields.String()
-    url = _text()
-    page_url = _text()
+    url = optional_text()
+    page_url = optional_text()
     href = fields.String()
 
 
 class JobResult(Schema):
     job_id = fields.String()
     status = fields.String()
-    html_href = _text()
+    html_href = optional_text()
     log_href = fields.String()
     assets = fields.List(fields.Nested(ResultAsset))
     assets_failed = fields.Integer()
@@ -205,7 +239,7 @@ class JobResult(Schema):
     iframe_srcs = fields.List(fields.String())
     ytdlp_results = fields.List(fields.Dict())
     visited_urls = fields.List(fields.String())
-    error = _text()
+    error = optional_text()
 
 
 class Asset(Schema):
@@ -217,8 +251,8 @@ class Asset(Schema):
     kind = fields.String(validate=validate.OneOf(["image", "video", "audio", "other"]))
     mime = fields.String()
     sha256 = fields.String()
-    source_url = _text()
-    page_url = _text()
+    source_url = optional_text()
+    page_url = optional_text()
 
 
 class Listing(Schema):
@@ -227,6 +261,7 @@ class Listing(Schema):
 
 
 class AssetList(Listing):
+    next = fields.Integer()
     items = fields.List(fields.Nested(Asset))
 
 
@@ -238,7 +273,7 @@ class Link(Schema):
 
 
 class LinkList(Listing):
-    current_url = _text()
+    current_url = optional_text()
     links = fields.List(fields.Nested(Link))
 
 

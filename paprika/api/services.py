@@ -9,13 +9,19 @@ from paprika.fleet.workers import Workers
 from paprika.jobs.live import LiveLog
 from paprika.jobs.results import Results
 from paprika.jobs.service import Jobs
+from paprika.jobs.states import States
+from paprika.registries.hosts import Hosts
 from paprika.registries.hub_settings import HubSettings
+from paprika.sessions.service import Sessions
 
 
 @dataclass(frozen=True)
 class Services:
     jobs: Jobs
     results: Results
+    sessions: Sessions
+    states: States
+    hosts: Hosts
     settings: HubSettings
     workers: Workers
     live: LiveLog

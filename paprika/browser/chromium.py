@@ -146,6 +146,10 @@ class Chromium:
     def downloads(self) -> Path:
         return self._scratch.path / "downloads"
 
+    @property
+    def uploads(self) -> Path:
+        return self._scratch.path / "uploads"
+
     def memory_bytes(self) -> int:
         """Private memory of the browser and all its helper processes. Blocking."""
         total = 0

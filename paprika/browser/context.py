@@ -10,6 +10,7 @@ from paprika.browser.cdp import Json, Session
 from paprika.browser.chromium import Chromium
 from paprika.browser.realm import FRAME_SCRIPT, WORKER_SCRIPT, Realm
 from paprika.browser.tab import Tab
+from paprika.cookies import Cookie
 from paprika.egress.policy import EgressPolicy
 from paprika.egress.proxy import EgressProxy
 
@@ -32,10 +33,13 @@ class Context:
         self.max_tabs = 1  # further ones are closed as they open
         self.realms: list[Realm] = []
         self.starting_workers: dict[Session, float] = {}  # and since when
+        self.given_cookies: list[Cookie] = []
         self.crashed = asyncio.Event()
         self.is_attended: Callable[[], bool] = lambda: False  # by a person, who can answer a dialog
         self._sessions: dict[str, Session] = {}
         self._handlers: defaultdict[str, list[Handler]] = defaultdict(list)
+        self._parents: dict[Session, Session] = {}  # the tab's, for each frame and worker
+        self._dialogs: set[Session] = set()  # that were left to a person
         self._standing: dict[str, Json] = {}
         self._tab_attached = asyncio.Event()
 
@@ -100,6 +104,15 @@ class Context:
     def realm_of(self, frame_id: str | None) -> Realm | None:
         return next((realm for realm in reversed(self.realms) if frame_id and realm.frame_id == frame_id), None)
 
+    def realms_of(self, tab: Tab) -> list[Realm]:
+        """Those of a tab, and of the workers that all tabs share."""
+        others = {each.session for each in self.tabs if each is not tab}
+        return [realm for realm in self.realms if self._parents.get(realm.session, realm.session) not in others]
+
+    def accept_dialogs(self) -> None:
+        while self._dialogs:
+            self._dialogs.pop().tell("Page.handleJavaScriptDialog", accept=True)
+
     def on(self, event: str, handler: Handler) -> None:
         """Hear an event from the browser and from every target, present or future."""
         if event not in self._handlers:
@@ -121,6 +134,8 @@ class Context:
                 parent.tell("Target.closeTarget", targetId=target["targetId"])
             return
         self._sessions[event["sessionId"]] = session
+        if parent is not self.browser.session:
+            self._parents[session] = self._parents.get(parent, parent)
         for name in self._handlers:
             session.on(name, partial(self._dispatch, name, session))
         # Bodies come through the Fetch domain, so the renderer need not keep copies.
@@ -155,6 +170,7 @@ class Context:
         if session := self._sessions.pop(event["sessionId"], None):
             self._realms_destroyed(session, {})
             self.starting_workers.pop(session, None)
+            self._parents.pop(session, None)
             self.tabs = [tab for tab in self.tabs if tab.session is not session]
             if self.tabs and self.front not in self.tabs:
                 self.front = next((tab for tab in self.tabs if tab.frame_id == self.front.opener), self.tabs[0])
@@ -178,8 +194,9 @@ class Context:
         self._realms_destroyed(session, {})
 
     def _dialog_opening(self, session: Session, _: Json) -> None:
+        self._dialogs.add(session)
         if not self.is_attended():
-            session.tell("Page.handleJavaScriptDialog", accept=True)
+            self.accept_dialogs()
 
     def _login_required(self, session: Session, event: Json) -> None:
         answer = {"response": "Default" if self.is_attended() else "CancelAuth"}

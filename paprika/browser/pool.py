@@ -22,8 +22,9 @@ REPAIR_SECONDS = 1
 
 class LanePool:
     def __init__(self, settings: Settings) -> None:
-        self._lanes = [Lane(index, settings) for index in range(settings.lanes)]
-        self._ready: asyncio.Queue[Lane] = asyncio.Queue()
+        self.lanes = [Lane(index, settings) for index in range(settings.lanes)]
+        self._ready: list[Lane] = []
+        self._available = asyncio.Semaphore(0)
         self._renewals: set[asyncio.Task[None]] = set()
         self._stopping = False
         self.loop = uvloop.new_event_loop()
@@ -37,21 +38,35 @@ class LanePool:
 
     async def start(self) -> None:
         """Start every browser, and fail if the first cannot be started."""
-        first, *others = self._lanes
+        first, *others = self.lanes
         for lane in others:
             self._renew(lane)
         try:
             await first.renew()
         except LaneLost as error:
             raise SetupError(f"Chromium started but could not open a tab: {error}") from None
-        self._ready.put_nowait(first)
+        self._offer(first)
 
     def take(self) -> Lane:
-        """Wait for a lane with a fresh context. Like `release`, it is called from another thread."""
-        return self.submit(self._ready.get()).result()
+        """Wait for a lane with a fresh context. Like `trade` and `release`, it is called from another thread."""
+
+        async def take() -> Lane:
+            await self._available.acquire()
+            return self._pick(headless=True)
+
+        return self.submit(take()).result()
+
+    def trade(self, lane: Lane, headless: bool, index: int | None = None) -> Lane:
+        """Swap a lane that was just taken for a better one, if that is free."""
+
+        async def trade() -> Lane:
+            self._ready.insert(0, lane)
+            return self._pick(headless, index)
+
+        return lane if lane.headless == headless and index is None else self.submit(trade()).result()
 
     def release(self, lane: Lane) -> None:
-        self.loop.call_soon_threadsafe(self._renew if lane.used else self._ready.put_nowait, lane)
+        self.loop.call_soon_threadsafe(self._renew if lane.used else self._offer, lane)
 
     def stop_repairs(self) -> None:
         """Let broken lanes be taken too, so that no thread is left waiting for one."""
@@ -61,7 +76,17 @@ class LanePool:
         for renewal in self._renewals:
             renewal.cancel()
         await asyncio.gather(*self._renewals, return_exceptions=True)
-        await asyncio.gather(*(lane.close() for lane in self._lanes))
+        await asyncio.gather(*(lane.close() for lane in self.lanes))
+
+    def _offer(self, lane: Lane) -> None:
+        self._ready.append(lane)
+        self._available.release()
+
+    def _pick(self, headless: bool, index: int | None = None) -> Lane:
+        """The lane with that number or else, since a change takes a second, one that has the right kind of browser."""
+        lane = max(self._ready, key=lambda each: (each.index == index, each.headless == headless))
+        self._ready.remove(lane)
+        return lane
 
     def _renew(self, lane: Lane) -> None:
         renewal = asyncio.create_task(self._make_ready(lane))
@@ -80,4 +105,4 @@ class LanePool:
                 if self._stopping:
                     break
                 await asyncio.sleep(REPAIR_SECONDS)
-        self._ready.put_nowait(lane)
+        self._offer(lane)

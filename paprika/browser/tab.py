@@ -8,6 +8,7 @@ from pybase64 import b64decode
 
 from paprika.browser.cdp import CdpError, Session
 from paprika.browser.chromium import HEIGHT, WIDTH
+from paprika.waiting import limited
 
 ANSWER_SECONDS = 2
 ONE_PIXEL = {"x": 0, "y": 0, "width": 1, "height": 1, "scale": 1}
@@ -46,7 +47,7 @@ class Tab:
 
     async def is_looping(self) -> bool:
         try:
-            await asyncio.wait_for(self.session.call("Runtime.evaluate", expression="0"), ANSWER_SECONDS)
+            await limited(self.session.call("Runtime.evaluate", expression="0"), ANSWER_SECONDS)
         except TimeoutError:
             return True
         return False
@@ -57,7 +58,7 @@ class Tab:
             if await self.is_looping():
                 # Unlike other commands, these two get through to a busy page.
                 self.session.tell("Emulation.setScriptExecutionDisabled", value=True)
-                await asyncio.wait_for(self.session.call("Runtime.terminateExecution"), ANSWER_SECONDS)
+                await limited(self.session.call("Runtime.terminateExecution"), ANSWER_SECONDS)
 
     async def _emulate(self, **more: object) -> None:
         width, height = self.size

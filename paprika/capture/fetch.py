@@ -19,6 +19,7 @@ from paprika.capture.snapshot import Snapshot, image_set_urls, take_snapshot
 from paprika.capture.video.download import download_videos
 from paprika.settings import Settings
 from paprika.urls import is_http
+from paprika.waiting import limited
 
 MAX_STYLESHEET_BYTES = 8 << 20
 SHAPES_THE_PAGE = ("Document", "Script", "Stylesheet", *SCRIPT_REQUESTS)
@@ -126,7 +127,11 @@ class Fetch:
         # The page lives on while its pictures and files are collected, but this is the state that is reported.
         self._recording.response, self._recording.read_at = self._response(), time.monotonic()
         main = self._context.main_realm
-        realms = [r for r in self._context.realms if r.frame_id and (r is main or r not in self._settler.unresponsive)]
+        realms = [
+            r
+            for r in self._context.realms_of(self._context.front)
+            if r.frame_id and (r is main or r not in self._settler.unresponsive)
+        ]
         taken = await asyncio.gather(*(take_snapshot(realm, realm is main) for realm in realms))
         self._snapshots = {realm: snapshot for realm, snapshot in zip(realms, taken, strict=True) if snapshot}
         page = self._snapshots.get(main) if main else None
@@ -137,7 +142,7 @@ class Fetch:
         recording = self._recording
         if self._options.formats and (main := self._context.main_realm):
             with suppress(CdpError, TimeoutError):
-                await asyncio.wait_for(main.ask("rewind"), 3)
+                await limited(main.ask("rewind"), 3)
         for format in dict.fromkeys(self._options.formats):
             try:
                 async with asyncio.timeout(max(self._options.max_wait_seconds, 60)):

@@ -15,6 +15,7 @@ from paprika.capture.formats import PageFile
 from paprika.capture.names import Names, file_name
 from paprika.capture.receipt import Resource
 from paprika.capture.recording import Recording
+from paprika.capture.snapshot import merged_links
 from paprika.capture.spool import Body
 
 
@@ -96,11 +97,8 @@ def _pages(recording: Recording, resources: list[Resource]) -> list[dict[str, st
 def _page_files(recording: Recording) -> list[PageFile]:
     if not (page := recording.page):
         return []
-    links: dict[str, object] = {}
-    for snapshot in (page, *recording.frames):
-        for link in snapshot.links:
-            links.setdefault(link["href"], link)
-    listing = as_json({"current_url": page.url, "count": len(links), "links": list(links.values())})
+    links = merged_links((page, *recording.frames))
+    listing = as_json({"current_url": page.url, "count": len(links), "links": links})
     return [
         PageFile("page.html", "text/html", recording.spool.keep(page.html_file())),
         PageFile("links.json", "application/json", recording.spool.keep(listing)),

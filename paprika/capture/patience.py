@@ -10,6 +10,7 @@ from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange, Stage
 from paprika.capture.options import FetchOptions
 from paprika.capture.traffic import Traffic
 from paprika.urls import host_and_port, site_of
+from paprika.waiting import limited
 
 THIRD_PARTY_SHARE = 0.4  # of the patience that the page's own site gets
 BEACON_SECONDS = 2.0
@@ -49,7 +50,7 @@ class Patience:
                 return False
             with suppress(TimeoutError):
                 # Look again now and then: patience runs out, and a change of stage can shorten it.
-                await (asyncio.wait_for(awaited.ended.wait(), 0.05) if awaited else asyncio.sleep(0.005))
+                await (limited(awaited.ended.wait(), 0.05) if awaited else asyncio.sleep(0.005))
 
     def awaits_server(self) -> bool:
         """Whether the page was told "not yet". Hurrying its polls would only use them up."""
@@ -74,7 +75,7 @@ class Patience:
                 break
             waited = True
             with suppress(TimeoutError):
-                await asyncio.wait_for(exchange.ended.wait(), 0.1)
+                await limited(exchange.ended.wait(), 0.1)
         return waited
 
     def give_up(self, exchanges: list[Exchange]) -> None:

@@ -11,6 +11,7 @@ from paprika.capture.exchange import SCRIPT_REQUESTS, Exchange, find_header, ful
 from paprika.capture.patience import Patience
 from paprika.capture.recorder import Recorder
 from paprika.capture.spool import Body
+from paprika.waiting import limited
 
 AT_ONCE = 4
 START_SECONDS = 10  # for a page to send the request; it may be stuck in a loop
@@ -65,7 +66,7 @@ class Refetcher:
             return
         async with self._turns:
             with suppress(CdpError, TimeoutError):  # its frame has gone or hangs, and the receipt shows the gap
-                realm = await asyncio.wait_for(self._isolated_realm(original), START_SECONDS)
+                realm = await limited(self._isolated_realm(original), START_SECONDS)
                 answer = await self._fetch(realm, original, {})
                 if original.span and not answer.is_full_copy:
                     await self._assemble(realm, original, original.span[1])

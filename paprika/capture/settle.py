@@ -8,10 +8,12 @@ from contextlib import suppress
 from paprika.browser.cdp import CdpError, Json
 from paprika.browser.context import Context
 from paprika.browser.realm import Realm, ScriptError
+from paprika.browser.tab import Tab
 from paprika.capture.exchange import Stage
 from paprika.capture.patience import Patience
 from paprika.capture.recording import Recording
 from paprika.capture.traffic import Traffic
+from paprika.waiting import limited
 
 MAX_NAVIGATIONS = 20
 SLOW_SECONDS = 0.5  # after this, it is worth asking the page whether a request is only a tracking pixel
@@ -27,7 +29,10 @@ class LimitReached(Exception):
 
 
 class Settler:
-    def __init__(self, context: Context, traffic: Traffic, patience: Patience, recording: Recording) -> None:
+    def __init__(
+        self, context: Context, traffic: Traffic, patience: Patience, recording: Recording, tab: Tab | None = None
+    ) -> None:
+        self._tab = tab or context.front
         self.unresponsive: set[Realm] = set()
         self._context, self._traffic, self._patience = context, traffic, patience
         self._options, self._limits = recording.options, recording.limits
@@ -66,8 +71,8 @@ class Settler:
             await self._spot_tracking_pixels()
 
     def _realms(self) -> list[Realm]:
-        realms = [realm for realm in self._context.realms if realm not in self.unresponsive]
-        return sorted(realms, key=lambda realm: realm.frame_id != self._context.front.frame_id)
+        realms = [realm for realm in self._context.realms_of(self._tab) if realm not in self.unresponsive]
+        return sorted(realms, key=lambda realm: realm.frame_id != self._tab.frame_id)
 
     async def _finish(self, realm: Realm) -> bool:
         """Step one realm until it is idle. True if it had anything to do."""
@@ -87,7 +92,7 @@ class Settler:
             return False
         patience = WORKER_SECONDS if not realm.frame_id else FRAME_SECONDS
         try:
-            async with asyncio.timeout(None if realm is self._context.main_realm else patience):
+            async with asyncio.timeout(None if realm is self._context.realm_of(self._tab.frame_id) else patience):
                 state = await realm.ask("step", self._plan(realm, hurry))
         except (TimeoutError, ScriptError) as error:
             self.unresponsive.add(realm)
@@ -98,9 +103,13 @@ class Settler:
             await asyncio.sleep(0.005)  # it is navigating or closing, and the next round meets its successor
             return False
         self._limits.update(name for name in ("scroll_max", "timers", "max_links") if name in state["limits"])
-        if state.get("scrolling") and realm.session is not self._context.front.session:
-            await self._context.front.draw_everything()  # a frame in another process renders only while it is on show
-        if state.get("wantsPointer") and realm is self._context.main_realm and realm is not self._pointed_at:
+        if state.get("scrolling") and realm.session is not self._tab.session:
+            await self._tab.draw_everything()  # a frame in another process renders only while it is on show
+        if (
+            state.get("wantsPointer")
+            and realm is self._context.realm_of(self._tab.frame_id)
+            and realm is not self._pointed_at
+        ):
             self._pointed_at = realm
             await self._move_pointer()
             return True
@@ -111,16 +120,14 @@ class Settler:
         with suppress(CdpError, TimeoutError):
             async with asyncio.timeout(FRAME_SECONDS):
                 for offset in (1, 0):
-                    await self._context.front.session.call(
-                        "Input.dispatchMouseEvent", type="mouseMoved", x=offset, y=offset
-                    )
+                    await self._tab.session.call("Input.dispatchMouseEvent", type="mouseMoved", x=offset, y=offset)
 
     def _plan(self, realm: Realm, hurry: bool) -> Json:
         pages = self._traffic.pages[-3:]
         # An error page must not be hurried on to the home page, nor a self-refreshing one into another reload.
         is_error = bool(pages) and (pages[-1].status or 0) >= 400
         keeps_reloading = len(pages) == 3 and len({page.url.partition("?")[0] for page in pages}) == 1
-        if realm.frame_id and realm.frame_id != self._context.front.frame_id:
+        if realm.frame_id and realm.frame_id != self._tab.frame_id:
             self._documents[realm.frame_id].add(realm)
             keeps_reloading |= len(self._documents[realm.frame_id]) > HURRIED_DOCUMENTS
         return {
@@ -139,7 +146,7 @@ class Settler:
                 continue
             requests = [{"url": image.url, "scripted": image.scripted} for image in images]
             with suppress(CdpError, TimeoutError):
-                verdicts = await asyncio.wait_for(realm.ask("areTrackingPixels", requests), SLOW_SECONDS)
+                verdicts = await limited(realm.ask("areTrackingPixels", requests), SLOW_SECONDS)
                 for image, is_pixel in zip(images, verdicts, strict=False):
                     if is_pixel is not None:
                         self._examined.add(image.id)

@@ -4,7 +4,7 @@ import asyncio
 import codecs
 import html
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from paprika.browser.cdp import CdpError, Json
@@ -39,15 +39,26 @@ class Snapshot:
         return data if plain else codecs.BOM_UTF8 + data
 
 
-async def take_snapshot(realm: Realm, main: bool) -> Snapshot | None:
+async def take_snapshot(
+    realm: Realm, main: bool, only_present: bool = False, seconds: float = READ_SECONDS
+) -> Snapshot | None:
+    """Its links include those that it has had and lost, unless `only_present`."""
     try:
-        async with asyncio.timeout(READ_SECONDS):
-            snapshot = Snapshot(**await realm.ask("snapshot", main))
+        async with asyncio.timeout(seconds):
+            snapshot = Snapshot(**await realm.ask("snapshot", main, only_present))
     except (CdpError, TimeoutError):
         return None
     if "image-set(" in snapshot.html:
         snapshot.candidates += image_set_urls(html.unescape(snapshot.html), snapshot.url)
     return snapshot
+
+
+def merged_links(snapshots: Iterable[Snapshot]) -> list[Json]:
+    links: dict[str, Json] = {}
+    for snapshot in snapshots:
+        for link in snapshot.links:
+            links.setdefault(link["href"], link)
+    return list(links.values())
 
 
 def image_set_urls(css: str, base: str) -> Iterator[str]:

@@ -1,19 +1,18 @@
-"""Takes a list of URLs through a hub: submits them, waits for each, and saves it."""
+"""Takes a list of URLs through a hub, and saves each page as its job ends."""
 
 import queue
-from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
-from paprika.cli.hub_client import HubClient
 from paprika.cli.page_folder import PageFolders
-from paprika.errors import AtCapacity, InvalidInput, NotFound, PaprikaError
+from paprika.errors import InvalidInput
+from paprika_client import JobInfo, PaprikaError
+from paprika_client.sync import PaprikaClient
 
-AHEAD = 1000  # jobs submitted and not yet saved: enough to fill a fleet, few enough to cancel at Ctrl-C
-WAITERS = 32
+SAVERS = 8
 
 
 @dataclass
@@ -25,61 +24,46 @@ class Page:
     folder: str | None = None
     resources: int = 0
     bytes: int = 0
+    novnc_url: str | None = None
 
 
 class Batch:
-    def __init__(self, hub: HubClient, folders: PageFolders, options: dict[str, Any], private: bool) -> None:
+    def __init__(self, hub: PaprikaClient, folders: PageFolders, options: dict[str, Any], private: bool) -> None:
         self._hub, self._folders, self._options, self._private = hub, folders, options, private
-        self._open: set[str] = set()
-        self._finished: queue.SimpleQueue[Future[Page]] = queue.SimpleQueue()
-        self._waiters = ThreadPoolExecutor(WAITERS)
 
     def run(self, urls: list[str], on_page: Callable[[Page], None]) -> None:
-        waiting, share = deque(urls), AHEAD // 2
-        try:
-            while waiting or self._open:
-                if waiting and len(self._open) <= AHEAD // 2:
-                    try:
-                        self._submit(waiting, share)
-                        continue
-                    except AtCapacity:
-                        if share > 1:
-                            share = min(share, len(waiting)) // 2 or 1
-                            continue
-                with suppress(queue.Empty):
-                    page = self._finished.get(timeout=1).result()
-                    self._open.remove(page.job_id)
-                    on_page(page)
-        finally:
-            self._abandon()
+        """`on_page` is called from other threads."""
+        jobs = cast(Generator[JobInfo], self._hub.fetch_many(urls, cancel_unfinished=True, **self._options))
+        saved: queue.SimpleQueue[Future[None]] = queue.SimpleQueue()
+        with ThreadPoolExecutor(SAVERS) as savers:
+            try:
+                with closing(jobs):
+                    for job in jobs:
+                        savers.submit(lambda each: on_page(self._save(each)), job).add_done_callback(saved.put)
+                        _raise_failures(saved)
+            except BaseException:
+                savers.shutdown(cancel_futures=True)
+                raise
+        _raise_failures(saved)
 
-    def _submit(self, waiting: deque[str], count: int) -> None:
-        urls = [waiting[position] for position in range(min(count, len(waiting)))]
-        for job_id in self._hub.submit(urls, self._options):
-            self._open.add(job_id)
-            self._waiters.submit(self._collect, job_id, waiting.popleft()).add_done_callback(self._finished.put)
-
-    def _collect(self, job_id: str, url: str) -> Page:
+    def _save(self, job: JobInfo) -> Page:
+        url, job_id = job["url"], job["job_id"]
         try:
-            self._hub.wait(job_id)
-            if self._hub.closing.is_set():
-                raise NotFound("interrupted")
             folder, receipt = self._folders.save(self._hub, job_id, url)
-        except NotFound as error:
+        except PaprikaError as error:
+            if error.status_code != 404:
+                raise
             return Page(url, job_id, "failed", str(error))
         except OSError as error:
             raise InvalidInput(f"cannot save the capture of {url}: {error}") from None
         if self._private:
-            self._hub.delete(job_id)  # or a long list would need its disk space twice
+            self._hub.delete_job(job_id)  # or a long list would need its disk space twice
         sizes = [resource["size"] for resource in receipt["resources"] if resource["outcome"] == "stored"]
-        return Page(url, job_id, receipt["outcome"], receipt["reason"], str(folder), len(sizes), sum(sizes))
+        return Page(
+            url, job_id, receipt["outcome"], receipt["reason"], str(folder), len(sizes), sum(sizes), job["novnc_url"]
+        )
 
-    def _abandon(self) -> None:
-        """Cancel what is still open, which also ends the waiters' long polls."""
-        self._hub.closing.set()
-        self._waiters.shutdown(wait=False, cancel_futures=True)
-        with suppress(PaprikaError):
-            for job_id in self._open:
-                with suppress(NotFound):
-                    self._hub.cancel(job_id)
-        self._waiters.shutdown()
+
+def _raise_failures(saved: queue.SimpleQueue[Future[None]]) -> None:
+    while not saved.empty():
+        saved.get().result()

@@ -11,11 +11,12 @@ from rich.filesize import decimal
 
 from paprika import machine
 from paprika.browser.chromium import Chromium
-from paprika.cli.hub_client import HubClient
 from paprika.db.database import Database
 from paprika.errors import PaprikaError, SetupError
 from paprika.settings import PARSERS, Settings
 from paprika.stack.backends import connect_redis, connect_store
+from paprika_client import PaprikaError as HubError
+from paprika_client import sync_paprika
 
 
 def examine() -> bool:
@@ -29,9 +30,13 @@ def examine() -> bool:
         "Machine": lambda: _machine(settings),
     }
     if hub := settings.hub:
-        checks["Hub"] = lambda: "{hub}, {status}, {workers} worker(s)".format(hub=hub, **HubClient(hub).health())
+        checks["Hub"] = lambda: "{hub}, {status}, {workers} worker(s)".format(
+            hub=hub, **sync_paprika.connect(hub).health()
+        )
     advisable: dict[str, Callable[[], str]] = {
         "Full browser": lambda: _browser(settings, headless=False),
+        "noVNC": lambda: str(machine.find_novnc(settings.novnc_dir)),
+        "ffmpeg": machine.find_ffmpeg,
         "Sandbox": _sandbox,
         "Variables": _variables,
     }
@@ -39,7 +44,7 @@ def examine() -> bool:
     for name, check in (checks | advisable).items():
         try:
             verdict, colour, finding = "ok", "green", check()
-        except PaprikaError as error:
+        except (PaprikaError, HubError) as error:
             verdict, colour, finding = (
                 ("missing", "red", str(error)) if name in checks else ("note", "yellow", str(error))
             )
@@ -50,7 +55,7 @@ def examine() -> bool:
 
 def _browser(settings: Settings, headless: bool) -> str:
     async def version(executable: str) -> str:
-        browser = await Chromium.start(executable)
+        browser = await Chromium.start(executable, None if headless else machine.find_xvnc())
         await browser.close()
         return f"{browser.version} at {executable}"
 
@@ -101,7 +106,8 @@ def _sandbox() -> str:
 
 
 def _variables() -> str:
-    unknown = sorted(name for name in os.environ if name.startswith("PAPRIKA_") and name[8:].lower() not in PARSERS)
+    known = {*PARSERS, "token", "job_id", "client_action_log"}  # the last three are the SDK's
+    unknown = sorted(name for name in os.environ if name.startswith("PAPRIKA_") and name[8:].lower() not in known)
     if unknown:
         raise SetupError(f"set, but not a Paprika setting: {', '.join(unknown)}")
     return "all PAPRIKA_* variables are valid"

@@ -16,14 +16,15 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedCo
 from rich.text import Text
 
 from paprika.cli.batch import Batch, Page
-from paprika.cli.hub_client import HubClient
 from paprika.cli.page_folder import PageFolders
 from paprika.cli.url_list import UrlList
 from paprika.errors import InvalidInput
 from paprika.settings import Settings
 from paprika.stack.embedded import private_stack
 from paprika.urls import host_and_port
+from paprika_client.sync import PaprikaClient, connect
 
+NEED_A_HUB = ("keep_session", "cookies_from", "attach_to_job")
 COLOURS = {"complete": "green", "partial": "yellow", "blocked": "red", "gone": "red", "failed": "red"}
 
 
@@ -36,6 +37,9 @@ def fetch_pages(settings: Settings, wanted: UrlList, options: dict[str, Any], ou
         if as_json:
             _summarise([], wanted, output, 0, as_json)
         raise InvalidInput("there is no URL to capture")
+    if not settings.hub and (option := next(filter(options.get, NEED_A_HUB), None)):
+        flag = option.replace("_", "-")
+        raise InvalidInput(f"--{flag} needs a hub that outlasts the command: run `paprika up`, and set PAPRIKA_HUB")
     folders, pages, interrupted = PageFolders(output), {}, False
     columns = "Capturing", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as progress:
@@ -44,6 +48,8 @@ def fetch_pages(settings: Settings, wanted: UrlList, options: dict[str, Any], ou
         def on_page(page: Page) -> None:
             pages[page.url] = page
             progress.advance(bar)
+            if page.novnc_url:
+                console.print(f"The browser of {page.url} is kept at {settings.hub}{page.novnc_url}", markup=False)
             if page.outcome != "complete":
                 console.print(
                     Text.assemble((page.outcome, COLOURS[page.outcome]), f" {page.url}: {_printable(page.reason)}")
@@ -64,15 +70,15 @@ def fetch_pages(settings: Settings, wanted: UrlList, options: dict[str, Any], ou
 
 
 @contextmanager
-def _hub(settings: Settings, urls: list[str]) -> Iterator[HubClient]:
+def _hub(settings: Settings, urls: list[str]) -> Iterator[PaprikaClient]:
     if settings.hub:
-        yield HubClient(settings.hub)
+        yield connect(settings.hub)
         return
     typed = frozenset(host_and_port(url)[0] for url in urls)
     with private_stack(
         dataclasses.replace(settings, lanes=min(settings.lanes, len(urls)), allow_hosts=typed)
     ) as socket:
-        yield HubClient("http://localhost", socket)
+        yield connect(f"unix://{socket}")
 
 
 def _summarise(pages: list[Page], wanted: UrlList, output: Path, seconds: float, as_json: bool) -> None:

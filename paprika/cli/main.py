@@ -41,10 +41,14 @@ class Commands(click.Group):
                 signal.signal(number, _interrupt)
         try:
             return super().invoke(ctx)
-        except PaprikaError as error:
-            raise click.ClickException(str(error)) from None
         except KeyboardInterrupt:
             ctx.exit(130)
+        except Exception as error:
+            from paprika_client import PaprikaError as HubError
+
+            if isinstance(error, PaprikaError | HubError):
+                raise click.ClickException(str(error)) from None
+            raise
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:
@@ -98,6 +102,30 @@ def demo(output: Path) -> None:
     from paprika.cli.demo import run_demo
 
     sys.exit(run_demo(_settings(), output))
+
+
+@main.group()
+def hosts() -> None:
+    """Manage the hub's registry of hosts and their cookies."""
+
+
+@hosts.command("import")
+@click.argument("arguments", nargs=-1, required=True, metavar="[HOST] FILE")
+@click.option("--host", help="The same as HOST.")
+@click.option("--note", help="A remark for the record, such as whose login it is.")
+def import_hosts(arguments: tuple[str, ...], host: str | None, note: str | None) -> None:
+    """Add the cookies in a cookies.txt, or in a browser extension's JSON export. FILE may be - for stdin.
+
+    With HOST, only its cookies are taken. Without, each goes to its own site. Uses the hub in PAPRIKA_HUB, else the
+    one at http://localhost:8000.
+    """
+    from paprika.cli.hosts import import_cookies
+    from paprika_client import sync_paprika
+
+    if len(arguments) > (1 if host else 2):
+        raise click.UsageError("name one FILE, and at most one HOST")
+    file = click.File("rb").convert(arguments[-1], None, click.get_current_context())
+    import_cookies(sync_paprika.connect(_settings().hub), file, arguments[0] if len(arguments) > 1 else host, note)
 
 
 @main.command()

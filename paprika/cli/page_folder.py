@@ -12,8 +12,9 @@ from urllib.parse import unquote, urlsplit
 
 from paprika.capture.archive.extent import FILES_PATH, RECEIPT_PATH, Extent
 from paprika.capture.names import Names, safe_stem
-from paprika.cli.hub_client import HubClient
-from paprika.errors import InvalidInput, NotFound
+from paprika.errors import InvalidInput
+from paprika_client import PaprikaError
+from paprika_client.sync import PaprikaClient
 
 CHUNK_BYTES = 256 << 10
 
@@ -28,15 +29,17 @@ class PageFolders:
         if not os.access(root, os.W_OK):
             raise InvalidInput(f"cannot write to {root}: Permission denied")
 
-    def save(self, hub: HubClient, job_id: str, url: str) -> tuple[Path, dict[str, Any]]:
+    def save(self, hub: PaprikaClient, job_id: str, url: str) -> tuple[Path, dict[str, Any]]:
         """Write an ended job's folder, and return it with the receipt. No folder is left half written."""
         folder = self._create(url)
         try:
             try:
                 hub.download_archive(job_id, folder / "archive.wacz")
                 receipt = _unpack(folder)
-            except NotFound:  # nothing was received, so there is only the receipt
-                receipt = hub.receipt(job_id)
+            except PaprikaError as error:
+                if error.status_code != 404:
+                    raise
+                receipt = hub.job_receipt(job_id)  # nothing was received, so there is only that
             _write_json(folder / "receipt.json", receipt)
         except BaseException:
             shutil.rmtree(folder, ignore_errors=True)

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import IO
 
+from paprika.cli.files import as_text
 from paprika.errors import InvalidInput
 from paprika.urls import clean_url
 
@@ -72,11 +73,7 @@ def typed_url(text: str) -> str:
 
 
 def read_list(data: bytes, name: str, found: UrlList) -> None:
-    if len(data) > MAX_LIST_BYTES:
-        raise InvalidInput(f"{name} is larger than {MAX_LIST_BYTES >> 20} MiB")
-    if b"\0" in data[:4096]:
-        raise InvalidInput(f"{name} is not UTF-8 text: if it is a workbook or UTF-16, save it as CSV UTF-8")
-    text = data.decode("utf-8-sig", errors="replace")
+    text = as_text(data, name, MAX_LIST_BYTES, "if it is a workbook or UTF-16, save it as CSV UTF-8")
     try:
         table = _find_table(text, name)
         for number, entry, flaw in table.entries(text) if table else _lines(text):

@@ -17,7 +17,7 @@ from paprika.errors import SetupError
 from paprika.settings import Settings
 
 # The newest migration. Knowing it here saves importing Alembic at every start.
-SCHEMA_REVISION = "0001"
+SCHEMA_REVISION = "0002"
 MIGRATION_LOCK = 0x70617072
 
 
@@ -42,9 +42,13 @@ class Database:
             Double,
         )
 
-    def upsert(self, table: type[Base], key: dict[str, Any], values: dict[str, Any]) -> Any:
-        insert = sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
-        return insert.values(**key, **values).on_conflict_do_update(index_elements=list(key), set_=values)
+    def insert(self, table: type[Base]) -> sqlite.Insert | postgresql.Insert:
+        """One that can say what is to happen on a conflict."""
+        return sqlite.insert(table) if self.is_sqlite else postgresql.insert(table)
+
+    def upsert(self, table: type[Base], key: dict[str, Any], values: dict[str, Any], **if_new: Any) -> Any:
+        insert = self.insert(table).values(**key, **values, **if_new)
+        return insert.on_conflict_do_update(index_elements=list(key), set_=values)
 
     def migrate(self) -> None:
         """Bring the schema up to date. Any number of processes may do so at once."""

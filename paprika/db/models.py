@@ -3,10 +3,23 @@
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, DateTime, Dialect, Double, ForeignKey, Index, Integer, Text, TypeDecorator
-from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    DateTime,
+    Dialect,
+    Double,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    Text,
+    TypeDecorator,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, MappedColumn, mapped_column
 
 DEFAULT_ORG = "default"
+SERIAL = BigInteger().with_variant(Integer, "sqlite")
 
 
 class UtcDateTime(TypeDecorator[datetime]):
@@ -32,11 +45,16 @@ class Job(Base):
         Index("jobs_by_status", "status", "number"),
         Index("jobs_by_org", "org", "number"),
         Index("jobs_by_idempotency_key", "org", "idempotency_key", unique=True),
+        Index("jobs_by_name", "org", "name", unique=True),
+        Index("jobs_by_attachment", "attached_to", "status"),
     )
 
-    number: Mapped[int] = mapped_column(BigInteger().with_variant(Integer, "sqlite"), primary_key=True)
+    number: Mapped[int] = mapped_column(SERIAL, primary_key=True)
     id: Mapped[str]
+    name: Mapped[str | None]  # which sessions gave it
     idempotency_key: Mapped[str | None]
+    attached_to: Mapped[str | None]
+    session_id: Mapped[str | None]  # the latest
     mode: Mapped[str]
     url: Mapped[str]
     options: Mapped[dict[str, Any]]
@@ -54,6 +72,7 @@ class Job(Base):
     worker_id: Mapped[str | None]
     lane_idx: Mapped[int | None]
 
+    segments: Mapped[int] = mapped_column(default=0, server_default="0")
     assets_saved: Mapped[int] = mapped_column(default=0)
     assets_failed: Mapped[int] = mapped_column(default=0)
     last_log: Mapped[str | None]
@@ -61,12 +80,17 @@ class Job(Base):
     log: Mapped[list[list[str]] | None] = mapped_column(JSON(none_as_null=True), deferred=True)
 
 
-class Capture(Base):
-    """What a job published."""
+def _job_key() -> MappedColumn[str]:
+    return mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
 
-    __tablename__ = "captures"
 
-    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True)
+class Segment(Base):
+    """One archive that a job published. A fetch has one, and a session adds one for each stretch of its life."""
+
+    __tablename__ = "segments"
+
+    job_id: Mapped[str] = _job_key()
+    number: Mapped[int] = mapped_column(primary_key=True)
     archive_key: Mapped[str | None]
     archive_size: Mapped[int] = mapped_column(BigInteger)
     receipt: Mapped[dict[str, Any]] = mapped_column(deferred=True)
@@ -74,12 +98,14 @@ class Capture(Base):
 
 
 class File(Base):
-    """A file inside a capture's archive."""
+    """A file inside a segment's archive."""
 
     __tablename__ = "files"
+    __table_args__ = (Index("files_in_order", "job_id", "segment", "offset"),)
 
-    job_id: Mapped[str] = mapped_column(ForeignKey("captures.job_id", ondelete="CASCADE"), primary_key=True)
+    job_id: Mapped[str] = _job_key()
     name: Mapped[str] = mapped_column(primary_key=True)
+    segment: Mapped[int]
     role: Mapped[str]
     mime: Mapped[str]
     size: Mapped[int] = mapped_column(BigInteger)
@@ -91,10 +117,90 @@ class File(Base):
     compressed: Mapped[bool]
 
 
+class JobState(Base):
+    """What a job's scripts keep between their runs."""
+
+    __tablename__ = "job_states"
+
+    job_id: Mapped[str] = _job_key()
+    key: Mapped[str] = mapped_column(primary_key=True)
+    json: Mapped[str]
+
+
+class Login(Base):
+    """The cookies with which a job ended, for a while, in case another is attached to it."""
+
+    __tablename__ = "logins"
+    __table_args__ = (Index("logins_by_expiry", "expires"),)
+
+    job_id: Mapped[str] = _job_key()
+    sealed_cookies: Mapped[str]
+    expires: Mapped[float]
+
+
+class SessionRow(Base):
+    """Its `status` goes from `waiting` through `opening` and `open` to `closed`."""
+
+    __tablename__ = "sessions"
+    __table_args__ = (Index("sessions_by_status", "status", "created_at"), Index("sessions_by_job", "job_id", "status"))
+
+    id: Mapped[str] = mapped_column(primary_key=True)
+    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id", ondelete="CASCADE"))
+    status: Mapped[str]
+    closed_at: Mapped[datetime | None]
+    reason: Mapped[str | None]
+    lease_until: Mapped[float]
+    worker_id: Mapped[str | None]  # while it waits, the one that was asked for; likewise the lane
+    lane_idx: Mapped[int | None]
+    headless: Mapped[bool]
+    initial_url: Mapped[str | None]
+    cookies_from: Mapped[str | None]
+    created_at: Mapped[datetime]
+
+    # The worker's word counts for these. It copies them here with each heartbeat.
+    idle_ttl_s: Mapped[int]
+    absolute_ttl_s: Mapped[int]
+    detached: Mapped[bool] = mapped_column(default=False)
+    last_active_at: Mapped[datetime]
+    attended: Mapped[bool] = mapped_column(default=False)
+    current_action: Mapped[str | None]
+    visited_count: Mapped[int] = mapped_column(default=0)
+
+
+class Host(Base):
+    __tablename__ = "hosts"
+
+    org: Mapped[str] = mapped_column(primary_key=True)
+    host: Mapped[str] = mapped_column(primary_key=True)
+    sealed_cookies: Mapped[str | None]
+    cookie_count: Mapped[int] = mapped_column(default=0)
+    visited_count: Mapped[int] = mapped_column(default=0)
+    note: Mapped[str | None]
+    recrawl_patterns: Mapped[list[str]] = mapped_column(JSON, default=list)
+    created_at: Mapped[datetime]
+    updated_at: Mapped[datetime]
+    last_used_at: Mapped[datetime | None]
+
+
+class VisitedUrl(Base):
+    __tablename__ = "visited_urls"
+    __table_args__ = (
+        ForeignKeyConstraint(["org", "host"], ["hosts.org", "hosts.host"], ondelete="CASCADE"),
+        Index("visited_by_hash", "org", "host", "hash", unique=True),
+        Index("visited_in_order", "org", "host", "number"),
+    )
+
+    number: Mapped[int] = mapped_column(SERIAL, primary_key=True)
+    host: Mapped[str]
+    hash: Mapped[str]
+    url: Mapped[str]
+
+
 class Worker(Base):
     __tablename__ = "workers"
 
     id: Mapped[str] = mapped_column(primary_key=True)
+    address: Mapped[str | None]
     lanes: Mapped[int]
     version: Mapped[str]
     seen_at: Mapped[float]

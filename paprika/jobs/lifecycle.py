@@ -1,23 +1,36 @@
 """Every change of a job's status. Each is one conditional UPDATE, so that two parties cannot both make it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+import secrets
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from sqlalchemy import ColumnElement, func, insert, select, update
-from sqlalchemy.orm import Session
+from sqlalchemy import ColumnElement, exists, func, select, update
+from sqlalchemy.orm import Session, aliased
 
-from paprika.capture.pack import PackedFile
+from paprika.capture.options import FetchOptions
 from paprika.db.database import Database
-from paprika.db.models import Capture, File, Job
+from paprika.db.models import Job, SessionRow
+from paprika.errors import WrongState
 from paprika.jobs.live import LiveLog, stamped
+from paprika.jobs.segments import Publication, add_segment
 from paprika.storage import Store
 
 LEASE_SECONDS = 10
 MAX_LOSSES = 5  # a page that brings down its browser or worker this often is given up
 ACTIVE = ("queued", "running")
 ENDED = ("completed", "failed", "cancelled")
+
+# An attached job waits for the end of the other, and is left to the other's session while that has one.
+_other = aliased(Job)
+WAITS_FOR_A_LANE = (Job.status == "queued") & (
+    Job.attached_to.is_(None)
+    | (
+        ~exists().where(_other.id == Job.attached_to, _other.status.in_(ACTIVE))
+        & ~exists().where(SessionRow.job_id == Job.attached_to, SessionRow.status != "closed")
+    )
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +49,10 @@ class Claim:
         return cls(job.id, job.org, job.attempt, job.losses, job.url, job.options)
 
     @property
+    def fetch_options(self) -> FetchOptions:
+        return FetchOptions(**{name: value for name, value in self.options.items() if name != "mode"})
+
+    @property
     def is_last(self) -> bool:
         return self.losses + 1 >= MAX_LOSSES
 
@@ -48,23 +65,17 @@ class Claim:
         return self.current & (Job.status == "running")
 
 
-@dataclass
-class Publication:
-    receipt: dict[str, Any]
-    details: dict[str, Any]
-    assets_failed: int
-    archive_key: str | None = None
-    archive_size: int = 0
-    files: list[PackedFile] = field(default_factory=list)
-
-
 def is_being_published(job: Job) -> bool:
     """Whether a job was cancelled just now, so that its worker is still storing what it had."""
     recent = job.completed_at and (datetime.now(UTC) - job.completed_at).total_seconds() < LEASE_SECONDS
     return job.status == "cancelled" and job.lease_until is not None and bool(recent)
 
 
-def archive_key(job_id: str, attempt: int) -> str:
+def new_job_id() -> str:
+    return secrets.token_hex(6)
+
+
+def archive_key(job_id: str, attempt: int | str) -> str:
     """Each attempt has its own key, so a worker that has lost its lease cannot overwrite its successor's archive."""
     return f"jobs/{job_id[:2]}/{job_id}-{attempt}.wacz"
 
@@ -78,9 +89,10 @@ class Lifecycle:
     def __init__(self, db: Database, live: LiveLog) -> None:
         self._db, self._live = db, live
 
-    def claim(self, worker_id: str, lane_idx: int) -> Claim | None:
-        """Take the oldest job that is waiting."""
-        oldest = select(Job.number).filter_by(status="queued").order_by(Job.number).limit(1)
+    def claim(self, worker_id: str, lane_idx: int, attached_to: str | None = None) -> Claim | None:
+        """Take the oldest job that is waiting for a lane, or for the session of the job `attached_to`."""
+        waiting = (Job.status == "queued") & (Job.attached_to == attached_to) if attached_to else WAITS_FOR_A_LANE
+        oldest = select(Job.number).where(waiting).order_by(Job.number).limit(1)
         claim = update(Job).where(Job.number == oldest.with_for_update(skip_locked=True).scalar_subquery())
         claim = claim.values(
             status="running",
@@ -103,25 +115,60 @@ class Lifecycle:
     def publish(self, claim: Claim, publication: Publication) -> bool:
         """Make a capture the job's result. A job cancelled meanwhile stays so, but keeps what was captured."""
         outcome, reason = publication.receipt["outcome"], publication.receipt["reason"]
-        saved = sum(file.role != "page" for file in publication.files)
-        result = {"outcome": outcome, "assets_saved": saved, "assets_failed": publication.assets_failed}
+        saved = publication.assets_saved
+        result: dict[str, object] = {
+            "outcome": outcome,
+            "assets_saved": saved,
+            "assets_failed": publication.assets_failed,
+        }
         result["lease_until"] = None
         summary = f"{outcome.capitalize()}: {reason or f'{saved} asset(s) saved'}"
         status = "failed" if outcome == "failed" else "completed"
         ending = self._ending(claim.job_id, status, summary, reason if outcome == "failed" else None)
         cancelled = claim.current & (Job.status == "cancelled")
         with self._db.transaction() as session:
-            if not (_change(session, claim.held, **ending, **result) or _change(session, cancelled, **result)):
-                return False
-            owner = {"job_id": claim.job_id, "org": claim.org}
-            stored = {
-                name: getattr(publication, name) for name in ("receipt", "details", "archive_key", "archive_size")
-            }
-            session.connection().execute(insert(Capture), {**owner, **stored})
-            if publication.files:
-                session.connection().execute(insert(File), [{**owner, **vars(file)} for file in publication.files])
-        self._live.close(claim.job_id)
-        return True
+            published = add_segment(session, claim.held, publication, **ending, **result)
+            published = published or add_segment(session, cancelled, publication, **result)
+        if published:
+            self._live.close(claim.job_id)
+        return published
+
+    def append(self, job_id: str, publication: Publication) -> bool:
+        """Add to a job's results, whatever its status. False if it has been deleted."""
+        with self._db.transaction() as session:
+            return add_segment(session, Job.id == job_id, publication)
+
+    def wake(self, session: Session, org: str, parent: str | None, url: str, session_id: str) -> str:
+        """The id of the job for a new session: that with the id or name `parent`, or else a new one."""
+        now = datetime.now(UTC)
+        known: ColumnElement[bool] = (Job.org == org) & ((Job.id == parent) | (Job.name == parent))
+        if not parent or not session.scalar(select(Job.id).where(known)):
+            row = {"id": new_job_id(), "org": org, "name": parent, "url": url, "created_at": now, "started_at": now}
+            mode = {"mode": "session", "options": {"mode": "session"}, "status": "running"}
+            session.connection().execute(self._db.insert(Job).values(row | mode).on_conflict_do_nothing())
+            known = known if parent else Job.id == row["id"]
+        latest = update(Job).where(known).values(session_id=session_id).returning(Job.id, Job.mode, Job.status)
+        job = session.connection().execute(latest).one()
+        if job.status == "cancelled" and job.id == parent:
+            raise WrongState(f"job {parent} was cancelled")
+        if job.mode == "session" and job.status != "running":
+            _change(session, Job.id == job.id, status="running", completed_at=None, lease_until=None)
+        return str(job.id)
+
+    def rest(self, job_id: str, summary: str) -> None:
+        """A session has closed. If it was the last, a job that runs only for its sessions is completed."""
+        with self._db.transaction() as session:
+            # Locked first, so that a session which opens meanwhile is either seen here or finds the job completed.
+            locked = update(Job).filter_by(id=job_id).values(last_log=stamped(summary)[1])
+            job = session.connection().execute(locked.returning(Job.mode, Job.status, Job.log)).first()
+            others = select(SessionRow.id).where(SessionRow.job_id == job_id, SessionRow.status != "closed")
+            if not job or session.scalar(others) or (job.mode != "session" and job.status in ACTIVE):
+                self._live.write(job_id, summary)
+                return
+            ending = {} if job.status in ENDED else {"status": "completed", "completed_at": datetime.now(UTC)}
+            lines = [*(job.log or ()), *self._live.read(job_id), stamped(summary)]
+            _change(session, Job.id == job_id, log=lines, **ending)
+        self._live.close(job_id)
 
     def give_back(self, claim: Claim, cause: str, *, loss: bool = True, expired: bool = False) -> bool:
         """Put a job back in the queue, unless it has been lost too often. True if it now waits."""
@@ -155,20 +202,29 @@ class Lifecycle:
             late = select(Job).where(Job.status == "running", Job.lease_until < self._db.clock)
             return [Claim.of(job) for job in session.scalars(late)]
 
-    def count(self, status: str, at_most: int) -> int:
+    def count(self, wanted: ColumnElement[bool], at_most: int) -> int:
         with self._db.transaction() as session:
-            some = select(Job.number).filter_by(status=status).limit(at_most).subquery()
+            some = select(Job.number).where(wanted).limit(at_most).subquery()
             return session.execute(select(func.count()).select_from(some)).scalar_one()
+
+    def awaited(self, job_ids: Collection[str]) -> set[str | None]:
+        """Those of these jobs that an attached one is waiting for."""
+        waiting = select(Job.attached_to).where(Job.status == "queued", Job.attached_to.in_(job_ids))
+        with self._db.transaction() as session:
+            return set(session.scalars(waiting))
 
     def _end(self, job_id: str, condition: ColumnElement[bool], status: str, error: str | None) -> bool:
         ending = self._ending(job_id, status, status.capitalize() + (f": {error}" if error else ""), error)
         with self._db.transaction() as session:
-            ended = _change(session, condition, outcome="failed" if error else None, **ending)
+            earlier = session.scalar(select(Job.log).filter_by(id=job_id)) or []  # of sessions that have closed
+        ending |= {"log": earlier + ending["log"], "outcome": "failed" if error else Job.outcome}
+        with self._db.transaction() as session:
+            ended = _change(session, condition, **ending)
         if ended:
             self._live.close(job_id)
         return ended
 
-    def _ending(self, job_id: str, status: str, summary: str, error: str | None) -> dict[str, object]:
+    def _ending(self, job_id: str, status: str, summary: str, error: str | None) -> dict[str, Any]:
         last = stamped(summary)
         return {
             "status": status,

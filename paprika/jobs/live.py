@@ -47,7 +47,7 @@ class LiveLog:
         return []
 
     def close(self, job_id: str) -> None:
-        """The job has ended, and its row now holds the log."""
+        """The job has ended, and its row now holds the log. Under a session's id: it has opened, or failed to."""
         with suppress(RedisError), self._redis.pipeline(transaction=False) as pipe:
             pipe.delete(_key(job_id))
             pipe.publish(ENDED, job_id)
@@ -69,15 +69,17 @@ class Changes:
         self._waiting: defaultdict[str, set[Change]] = defaultdict(set)
 
     @contextmanager
-    def to(self, job_id: str) -> Iterator[Change]:
+    def to(self, *job_ids: str) -> Iterator[Change]:
         change = Change()
-        self._waiting[job_id].add(change)
+        for job_id in job_ids:
+            self._waiting[job_id].add(change)
         try:
             yield change
         finally:
-            self._waiting[job_id].discard(change)
-            if not self._waiting[job_id]:
-                del self._waiting[job_id]
+            for job_id in job_ids:
+                self._waiting[job_id].discard(change)
+                if not self._waiting[job_id]:
+                    del self._waiting[job_id]
 
     def listen_forever(self) -> None:
         while True:

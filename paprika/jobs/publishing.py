@@ -1,35 +1,56 @@
 """From a finished recording to a job's result: the archive goes to the store, and then the rows point to it."""
 
 import re
+import secrets
+from dataclasses import dataclass
 from typing import Any
 
 from paprika.capture.names import Names
-from paprika.capture.pack import pack
+from paprika.capture.pack import PackedFile, pack
 from paprika.capture.receipt import account, write_receipt
 from paprika.capture.recording import Recording
-from paprika.jobs.lifecycle import Claim, Lifecycle, Publication, archive_key, delete_archives
+from paprika.jobs.lifecycle import Claim, Lifecycle, archive_key, delete_archives
+from paprika.jobs.segments import Publication
 from paprika.storage import Store
 
 VIDEO_TYPES = re.compile(r"^video/|mpegurl|dash\+xml")
 
 
-def publish(claim: Claim, recording: Recording, store: Store, lifecycle: Lifecycle) -> str | None:
-    """Returns the outcome, or None if the job is no longer this worker's."""
-    resources = account(recording)
-    receipt = write_receipt(recording, resources)
-    failed = sum(resource.outcome not in ("stored", "skipped") for resource in resources)
-    publication = Publication(receipt, _details(recording), failed)
-    key = archive_key(claim.job_id, claim.attempt)
-    if any(resource.archived and resource.exchange.body for resource in resources):
-        with store.create(key) as file:
-            publication.files = pack(file, recording, resources, receipt, Names())
-            publication.archive_key, publication.archive_size = key, file.tell()
-    # An earlier attempt may have died between storing its archive and publishing it.
-    delete_archives(store, claim.job_id, claim.attempt - 1)
-    if lifecycle.publish(claim, publication):
-        return str(receipt["outcome"])
-    store.delete(key)
-    return None
+@dataclass
+class Publisher:
+    store: Store
+    lifecycle: Lifecycle
+
+    def conclude(self, claim: Claim, recording: Recording) -> str | None:
+        """End a fetch with its recording. Returns the outcome, or None if the job is no longer this worker's."""
+        key = archive_key(claim.job_id, claim.attempt)
+        publication = self._store(key, recording, Names(), is_fetch=True)
+        # An earlier attempt may have died between storing its archive and publishing it.
+        delete_archives(self.store, claim.job_id, claim.attempt - 1)
+        if self.lifecycle.publish(claim, publication):
+            return str(publication.receipt["outcome"])
+        self.store.delete(key)
+        return None
+
+    def append(self, job_id: str, recording: Recording, names: Names) -> list[PackedFile]:
+        """Add a recording to whatever the job has. Returns its files, under the names that they have in the job."""
+        key = archive_key(job_id, secrets.token_hex(6))
+        publication = self._store(key, recording, names, is_fetch=False)
+        if self.lifecycle.append(job_id, publication):
+            return publication.files
+        self.store.delete(key)  # the job has been deleted
+        return []
+
+    def _store(self, key: str, recording: Recording, names: Names, is_fetch: bool) -> Publication:
+        resources = account(recording)
+        receipt = write_receipt(recording, resources, is_fetch)
+        failed = sum(resource.outcome not in ("stored", "skipped") for resource in resources)
+        publication = Publication(receipt, _details(recording), failed)
+        if recording.page or recording.renderings or any(each.archived and each.exchange.body for each in resources):
+            with self.store.create(key) as file:
+                publication.files = pack(file, recording, resources, receipt, names)
+                publication.archive_key, publication.archive_size = key, file.tell()
+        return publication
 
 
 def _details(recording: Recording) -> dict[str, Any]:
@@ -39,5 +60,6 @@ def _details(recording: Recording) -> dict[str, Any]:
         "visited_urls": list(dict.fromkeys(recording.visited)),
         "iframe_srcs": page.frames if page else [],
         "video_urls_seen": videos,
+        "ytdlp_results": recording.video_results,
         "video_detection": {"video_elements": page.videos if page else 0, "video_responses": len(videos)},
     }

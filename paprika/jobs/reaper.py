@@ -2,8 +2,9 @@
 
 import logging
 import time
+from collections.abc import Callable
 
-from paprika.jobs.lifecycle import Lifecycle
+from paprika.jobs.lifecycle import WAITS_FOR_A_LANE, Lifecycle
 from paprika.jobs.tickets import MAX_WAITING, Tickets
 
 log = logging.getLogger(__name__)
@@ -15,16 +16,17 @@ def reap(lifecycle: Lifecycle, tickets: Tickets) -> None:
     for claim in lifecycle.expired():
         if lifecycle.give_back(claim, "its worker stopped answering", expired=True):
             log.warning("job %s is queued again: its worker stopped answering", claim.job_id)
-    if waiting := lifecycle.count("queued", MAX_WAITING):
+    if waiting := lifecycle.count(WAITS_FOR_A_LANE, MAX_WAITING):
         tickets.top_up(waiting)
 
 
-def reap_forever(lifecycle: Lifecycle, tickets: Tickets) -> None:
+def reap_forever(*chores: Callable[[], None]) -> None:
     complaint = ""
     while True:
         time.sleep(EVERY_SECONDS)
         try:
-            reap(lifecycle, tickets)
+            for chore in chores:
+                chore()
             complaint = ""
         except Exception as error:  # it must outlast any outage
             if str(error) != complaint:

@@ -1,20 +1,27 @@
 """Reading what a job has published."""
 
+import dataclasses
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from sqlalchemy import select
 from sqlalchemy.orm import InstrumentedAttribute
 
 from paprika.capture.archive.extent import Extent
-from paprika.capture.receipt import failed_receipt
+from paprika.capture.archive.joined import JoinedArchive, Part
+from paprika.capture.pack import PackedFile
+from paprika.capture.receipt import failed_receipt, merge_receipts
 from paprika.db.database import Database
-from paprika.db.models import Capture, File, Job
+from paprika.db.models import File, Job, Segment
 from paprika.errors import NotFound, WrongState
 from paprika.jobs.lifecycle import ENDED
 from paprika.storage import Store
+
+LISTS = ("visited_urls", "iframe_srcs", "video_urls_seen")
+JOINED_ARCHIVES = 4  # kept, since a replay tool asks for many ranges of one
 
 
 @dataclass
@@ -27,55 +34,88 @@ class Download:
 
 
 class Results:
+    """A fetch has results once it has ended, and the job of sessions as soon as they have stored something."""
+
     def __init__(self, db: Database, store: Store) -> None:
         self._db, self._store = db, store
+        self._joined = lru_cache(JOINED_ARCHIVES)(self._join)
 
     def receipt(self, job: Job) -> dict[str, Any]:
-        return self._column(job, Capture.receipt) or failed_receipt(job.url, job.error or "the job was cancelled")
+        _require_results(job)
+        receipts = self._column(job.id, job.segments, Segment.receipt)
+        if not receipts or (job.error and job.error not in (receipt["reason"] for receipt in receipts)):
+            cause = "the job was cancelled" if job.status == "cancelled" else "nothing was captured"
+            receipts.append(failed_receipt(job.url, job.error or cause))
+        return merge_receipts(receipts)
 
     def details(self, job: Job) -> dict[str, Any]:
-        nothing: dict[str, Any] = {
-            "visited_urls": [],
-            "iframe_srcs": [],
-            "video_urls_seen": [],
-            "video_detection": None,
+        _require_results(job)
+        each = self._column(job.id, job.segments, Segment.details)
+        merged: dict[str, Any] = {
+            name: list(dict.fromkeys(item for details in each for item in details.get(name, ()))) for name in LISTS
         }
-        return self._column(job, Capture.details) or nothing
+        elements = [details["video_detection"]["video_elements"] for details in each if details]
+        videos = {"video_elements": max(elements, default=0), "video_responses": len(merged["video_urls_seen"])}
+        downloads = [result for details in each for result in details.get("ytdlp_results", ())]
+        return {**merged, "video_detection": videos if elements else None, "ytdlp_results": downloads}
 
-    def files(self, job: Job) -> list[File]:
-        """In the order in which they were loaded. A job that has not ended has none yet."""
+    def files(self, job_id: str, after: int = 0) -> list[File]:
+        """In the order in which they were loaded, from the segments that follow the first `after`."""
+        wanted = select(File).where(File.job_id == job_id, File.segment > after).order_by(File.segment, File.offset)
         with self._db.transaction() as session:
-            return list(session.scalars(select(File).filter_by(job_id=job.id).order_by(File.offset)))
+            return list(session.scalars(wanted))
 
     def archive(self, job: Job) -> Download:
-        _require_ended(job)
-        with self._db.transaction() as session:
-            capture = session.get(Capture, job.id)
-        if not capture or not (key := capture.archive_key):
+        _require_results(job)
+        segments, tag = self._segments(job.id, job.segments), f"{job.id}-{job.attempt}-{job.segments}"
+        if not segments:
             raise NotFound(f"job {job.id} has no archive, since it received nothing")
+        if job.segments > 1:
+            joined = self._joined(job.id, job.segments)
+            return Download(f"{job.id}.wacz", "application/wacz", joined.size, tag, joined.read)
 
         def read(start: int, stop: int) -> Iterator[bytes]:
-            return self._store.read(key, start, stop - start)
+            return self._store.read(segments[0].archive_key or "", start, stop - start)
 
-        return Download(f"{job.id}.wacz", "application/wacz", capture.archive_size, f"{job.id}-{job.attempt}", read)
+        return Download(f"{job.id}.wacz", "application/wacz", segments[0].archive_size, tag, read)
 
     def file(self, job: Job, name: str) -> Download:
-        _require_ended(job)
-        wanted = select(File, Capture.archive_key).join(Capture).where(File.job_id == job.id, File.name == name)
+        its_segment = (Segment.job_id == File.job_id) & (Segment.number == File.segment)
+        wanted = select(File, Segment.archive_key).where(its_segment, File.job_id == job.id, File.name == name)
         with self._db.transaction() as session:
             found = session.execute(wanted).one_or_none() if name.isprintable() else None
         if not found:
+            _require_results(job)
             raise NotFound(f"job {job.id} has no file {name[:200]!r}")
         file, key = found
         read = partial(Extent(file.offset, file.length, file.compressed).read, partial(self._store.read, key or ""))
         return Download(file.name, file.mime, file.size, file.sha256, read)
 
-    def _column(self, job: Job, column: InstrumentedAttribute[dict[str, Any]]) -> dict[str, Any] | None:
-        _require_ended(job)
+    def _join(self, job_id: str, count: int) -> JoinedArchive:
+        files = defaultdict(list)
+        for file in self.files(job_id):
+            files[file.segment].append({each.name: getattr(file, each.name) for each in dataclasses.fields(PackedFile)})
+        parts = [
+            Part(segment.archive_size, partial(self._store.read, segment.archive_key or ""), files[segment.number])
+            for segment in self._segments(job_id, count)
+        ]
         with self._db.transaction() as session:
-            return session.scalars(select(column).filter_by(job_id=job.id)).first()
+            at = session.scalars(select(Job.created_at).filter_by(id=job_id)).one()
+        return JoinedArchive(parts, at, merge_receipts(self._column(job_id, count, Segment.receipt)))
+
+    def _segments(self, job_id: str, count: int) -> list[Segment]:
+        """Those of the first `count` that have an archive."""
+        wanted = Segment.job_id == job_id, Segment.number <= count, Segment.archive_key.is_not(None)
+        with self._db.transaction() as session:
+            return list(session.scalars(select(Segment).where(*wanted).order_by(Segment.number)))
+
+    def _column(self, job_id: str, count: int, column: InstrumentedAttribute[dict[str, Any]]) -> list[dict[str, Any]]:
+        wanted = select(column).where(Segment.job_id == job_id, Segment.number <= count).order_by(Segment.number)
+        with self._db.transaction() as session:
+            return list(session.scalars(wanted))
 
 
-def _require_ended(job: Job) -> None:
-    if job.status not in ENDED:
-        raise WrongState(f"job {job.id} is still {job.status}; wait for it with GET /jobs/{job.id}?wait=60")
+def _require_results(job: Job) -> None:
+    if job.status not in ENDED and not (job.mode == "session" and job.segments):
+        remedy = f"POST /jobs/{job.id}/refresh" if job.mode == "session" else f"GET /jobs/{job.id}?wait=60"
+        raise WrongState(f"job {job.id} is still {job.status} and has stored nothing; first {remedy}")

@@ -1,42 +1,49 @@
-"""A worker's side of a job: claim it, capture it on a lane, keep its lease alive, publish it."""
+"""A worker's side of a fetch job: capture it, keep its lease alive, publish it."""
 
 import asyncio
 import logging
 import queue
 import threading
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import dataclass, field
+from typing import Any
 
 from sqlalchemy.exc import OperationalError
 
 from paprika.browser.context import Context
+from paprika.browser.jar import get_cookies, set_cookies
 from paprika.browser.lane import Lane, LaneLost
 from paprika.browser.pool import LanePool
 from paprika.capture.fetch import Fetch
-from paprika.capture.options import FetchOptions
 from paprika.capture.recorder import Recorder
 from paprika.capture.recording import Recording
 from paprika.capture.spool import Spool
-from paprika.errors import SetupError, Unavailable
+from paprika.cookies import Cookie
+from paprika.errors import PaprikaError, Unavailable
 from paprika.jobs.lifecycle import MAX_LOSSES, Claim, Lifecycle
 from paprika.jobs.live import LiveLog, stamped
-from paprika.jobs.publishing import publish
+from paprika.jobs.logins import Logins
+from paprika.jobs.publishing import Publisher
 from paprika.jobs.tickets import Tickets
 from paprika.settings import Settings
-from paprika.storage import Store
 
 log = logging.getLogger(__name__)
 
 STORE_OUTAGE_SECONDS = 600
+
+Work = Callable[[Recorder], Awaitable[bool]]
+# Where a fetch runs. It gives the work a recorder that fills the recording, and returns False if it was cut short.
+Stage = Callable[[Work, Recording], Coroutine[Any, Any, bool]]
 
 
 @dataclass(eq=False)
 class Run:
     claim: Claim
     recording: Recording
+    context: Context | None = None  # while it is being fetched
     last_log: str | None = None
+    cookies: list[Cookie] = field(default_factory=list)  # with which it ended
     interrupted: asyncio.Event = field(default_factory=asyncio.Event)
     revoked: bool = False  # cancelled, deleted, or given to another worker
 
@@ -50,32 +57,56 @@ class Runner:
     worker_id: str
     settings: Settings
     lanes: LanePool
-    store: Store
     lifecycle: Lifecycle
+    publisher: Publisher
+    logins: Logins
     live: LiveLog
     tickets: Tickets
+    stopping: threading.Event = field(default_factory=threading.Event)
     _runs: set[Run] = field(default_factory=set)
-    _stopping: threading.Event = field(default_factory=threading.Event)
 
-    def run_next(self, lane_freed: Callable[[], None]) -> str | None:
-        """Run the oldest waiting job, if any, and return its id. The lane moves on while the archive is written."""
-        lane: Lane | None = self.lanes.take()
+    def run_alone(self, claim: Claim, lane: Lane, free_lane: Callable[[], None]) -> None:
+        """Run a job in a headless context of its own. The lane moves on while the archive is written."""
 
-        def free_lane() -> None:
-            nonlocal lane
-            if lane:
-                self.lanes.release(lane)
-                lane = None
-                lane_freed()
+        async def stage(work: Work, recording: Recording) -> bool:
+            async def record(context: Context) -> bool:
+                async with Recorder(context, recording.spool) as recorder:
+                    return await work(recorder)
 
-        assert lane
+            return await lane.run(record)
+
+        spool = Spool(self.settings.max_body_bytes)
         try:
-            claim = None if self._stopping.is_set() else self.lifecycle.claim(self.worker_id, lane.index)
-            if claim:
-                self._run(claim, lane, free_lane)
-            return claim.job_id if claim else None
+            self.run(claim, lane.index, stage, spool, free_lane)
         finally:
-            free_lane()
+            spool.close()
+
+    def run(self, claim: Claim, lane_idx: int, stage: Stage, spool: Spool, captured: Callable[[], None]) -> bool:
+        """True if the job has completed."""
+        run = Run(claim, Recording(claim.url, claim.fetch_options, spool))
+        self._runs.add(run)
+        if self.stopping.is_set():  # since the claim, in which case `stop` may have missed this run
+            self._interrupt(run)
+        try:
+            self._log(run, f"Opening {claim.url} on {self.worker_id}, lane {lane_idx}")
+            finished = self._capture(run, stage)
+            captured()
+            return self._conclude(run, finished)
+        except (LaneLost, Unavailable) as error:
+            self._give_back(claim, str(error), loss=True)
+        except OperationalError as error:
+            log.warning("job %s is left to its lease, since the database failed: %s", claim.job_id, error.orig)
+        except (PaprikaError, OSError) as error:
+            self.lifecycle.fail(claim, str(error))
+        except Exception as error:
+            log.exception("job %s failed", claim.job_id)
+            self.lifecycle.fail(claim, f"internal error: {error!r}")
+        finally:
+            self._runs.discard(run)
+        return False
+
+    def context_of(self, job_id: str) -> Context | None:
+        return next((run.context for run in self._runs.copy() if run.claim.job_id == job_id), None)
 
     def renew_leases(self) -> None:
         runs = {run.claim: run for run in self._runs.copy()}
@@ -85,7 +116,7 @@ class Runner:
 
     def stop(self, grace_seconds: float) -> None:
         """Take no more jobs, and hand back those that do not finish in time."""
-        self._stopping.set()
+        self.stopping.set()
         self.lanes.stop_repairs()
         deadline = time.monotonic() + grace_seconds
         while self._runs:
@@ -97,50 +128,34 @@ class Runner:
     def _interrupt(self, run: Run) -> None:
         self.lanes.loop.call_soon_threadsafe(run.interrupted.set)
 
-    def _run(self, claim: Claim, lane: Lane, free_lane: Callable[[], None]) -> None:
-        options = FetchOptions(**{name: value for name, value in claim.options.items() if name != "mode"})
-        with closing(Spool(self.settings.max_body_bytes)) as spool:
-            run = Run(claim, Recording(claim.url, options, spool))
-            self._runs.add(run)
-            if self._stopping.is_set():  # since the claim, in which case `stop` may have missed this run
-                self._interrupt(run)
-            try:
-                finished = self._capture(run, lane)
-                free_lane()
-                self._conclude(run, finished)
-            except (LaneLost, Unavailable) as error:
-                self._give_back(claim, str(error), loss=True)
-            except OperationalError as error:
-                log.warning("job %s is left to its lease, since the database failed: %s", claim.job_id, error.orig)
-            except (SetupError, OSError) as error:
-                self.lifecycle.fail(claim, str(error))
-            except Exception as error:
-                log.exception("job %s failed", claim.job_id)
-                self.lifecycle.fail(claim, f"internal error: {error!r}")
-            finally:
-                self._runs.discard(run)
-
-    def _capture(self, run: Run, lane: Lane) -> bool:
+    def _capture(self, run: Run, stage: Stage) -> bool:
         """False if it was interrupted. This thread writes the log meanwhile, so that the lanes never wait for Redis."""
         lines: queue.SimpleQueue[str] = queue.SimpleQueue()
-        lines.put(f"Opening {run.claim.url} on {self.worker_id}, lane {lane.index}")
+        options = run.recording.options
+        left = self.logins.left_by(options.attach_to_job) if options.attach_to_job else []
+        given = self.logins.hosts.use(run.claim.org, options.cookies_from) if options.cookies_from else []
 
-        async def fetch(context: Context) -> bool:
-            async def record() -> None:
-                async with Recorder(context, run.recording.spool) as recorder:
-                    await Fetch(recorder, run.recording, self.settings, lines.put).run()
+        async def fetch(recorder: Recorder) -> None:
+            # In the other job's own session, the browser has later ones than that job left.
+            cookies = given if left and await get_cookies(recorder.context) else left + given
+            if left_out := await set_cookies(recorder.context, cookies):
+                lines.put(f"{left_out} of {len(cookies)} cookie(s) are expired or invalid, and are not sent")
+            await Fetch(recorder, run.recording, self.settings, lines.put).run()
+            run.cookies = await get_cookies(recorder.context)
 
-            work = asyncio.create_task(record())
-            interruption = asyncio.create_task(run.interrupted.wait())
+        async def until_interrupted(recorder: Recorder) -> bool:
+            work, interruption = asyncio.create_task(fetch(recorder)), asyncio.create_task(run.interrupted.wait())
+            run.context = recorder.context
             try:
                 await asyncio.wait([work, interruption], return_when=asyncio.FIRST_COMPLETED)
             finally:
+                run.context = None
                 interruption.cancel()
                 work.cancel()
                 await asyncio.wait([work])
             return not work.cancelled() and work.result() is None
 
-        capture = self.lanes.submit(lane.run(fetch, run.recording.options.headless))
+        capture = self.lanes.submit(stage(until_interrupted, run.recording))
         capture.add_done_callback(lambda _: lines.put(""))
         for line in iter(lines.get, ""):
             self._log(run, line)
@@ -152,21 +167,26 @@ class Runner:
             run.recording.problems.append(f"after {MAX_LOSSES} attempts, {error}")  # what had arrived is still kept
             return True
 
-    def _conclude(self, run: Run, finished: bool) -> None:
-        if not finished and not run.revoked:
+    def _conclude(self, run: Run, finished: bool) -> bool:
+        if not finished and not run.revoked and self.stopping.is_set():
             self._give_back(run.claim, "its worker is stopping", loss=False)
-            return
+            return False
         if not finished:
+            if not run.revoked:  # it was its session that was closed
+                self.lifecycle.cancel(run.claim.job_id)
             run.recording.problems.append("the job was cancelled")
+        if run.cookies:
+            self.logins.leave(run.claim.org, run.claim.job_id, run.cookies)
         outcome = self._publish(run)
         log.info("job %s: %s", run.claim.job_id, outcome or "no longer ours, so nothing was published")
+        return finished and outcome not in (None, "failed")
 
     def _publish(self, run: Run) -> str | None:
         """Sit out an outage of the store. Failing at once would run through the whole queue in the meantime."""
         deadline, reported = time.monotonic() + STORE_OUTAGE_SECONDS, False
         while True:
             try:
-                return publish(run.claim, run.recording, self.store, self.lifecycle)
+                return self.publisher.conclude(run.claim, run.recording)
             except Unavailable as error:
                 if run.interrupted.is_set() or time.monotonic() > deadline:
                     raise

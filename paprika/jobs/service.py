@@ -1,10 +1,9 @@
 """What a caller can do with jobs. Another organisation's jobs do not exist for it."""
 
-import re
-import secrets
 import string
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import quote
@@ -13,25 +12,49 @@ from sqlalchemy import delete, func, insert, or_, select
 from sqlalchemy.exc import IntegrityError
 
 from paprika.db.database import Database
-from paprika.db.models import Job
-from paprika.errors import AtCapacity, NotFound, WrongState
+from paprika.db.models import Job, Segment
+from paprika.errors import AtCapacity, InvalidInput, NotFound, WrongState
 from paprika.fleet.workers import Workers
-from paprika.jobs.lifecycle import ENDED, LEASE_SECONDS, Lifecycle, delete_archives, is_being_published
+from paprika.jobs.lifecycle import (
+    ENDED,
+    LEASE_SECONDS,
+    Lifecycle,
+    archive_key,
+    delete_archives,
+    is_being_published,
+    new_job_id,
+)
 from paprika.jobs.live import Changes, Line, LiveLog
+from paprika.jobs.logins import KEPT_SECONDS
 from paprika.jobs.tickets import Tickets
+from paprika.registries.hosts import Hosts
 from paprika.registries.hub_settings import HubSettings, fill_options
 from paprika.storage import Store
+from paprika.urls import clean_host
 
 LOOK_AGAIN_SECONDS = 2  # in case word of a change was lost
 
 
+@dataclass
 class Jobs:
-    def __init__(self, db: Database, store: Store, live: LiveLog, changes: Changes, tickets: Tickets) -> None:
-        self._db, self._store, self._live, self._changes, self._tickets = db, store, live, changes, tickets
-        self._lifecycle, self._settings, self._workers = Lifecycle(db, live), HubSettings(db), Workers(db)
+    db: Database
+    store: Store
+    live: LiveLog
+    changes: Changes
+    tickets: Tickets
+    hosts: Hosts
+    close_sessions: Callable[[str, str], None]  # of a job, for a reason
+
+    def __post_init__(self) -> None:
+        self._lifecycle, self._settings, self._workers = (
+            Lifecycle(self.db, self.live),
+            HubSettings(self.db),
+            Workers(self.db),
+        )
 
     def submit(self, org: str, urls: Sequence[str], options: Mapping[str, Any], key: str | None = None) -> list[Job]:
         """Queue a job for each of the clean URLs. A repeat under the same `key` returns the first request's jobs."""
+        options = self._with_references_checked(org, options)
         if key and (earlier := self._submitted_before(org, urls, options, key)):
             return earlier
         if not urls:
@@ -40,39 +63,57 @@ class Jobs:
         self._check_capacity(len(urls), settings["max_queued_jobs"])
         filled = fill_options(options, settings)
         common = {"org": org, "mode": filled["mode"], "options": filled, "created_at": datetime.now(UTC)}
+        common["attached_to"] = filled["attach_to_job"]
         rows = [
-            {**common, "id": secrets.token_hex(6), "url": url, "idempotency_key": key and f"{key}\n{position}"}
+            {**common, "id": new_job_id(), "url": url, "idempotency_key": key and f"{key}\n{position}"}
             for position, url in enumerate(urls)
         ]
         try:
-            with self._db.transaction() as session:
+            with self.db.transaction() as session:
                 jobs = {job.id: job for job in session.scalars(insert(Job).returning(Job), rows)}
         except IntegrityError:
             if key and (earlier := self._submitted_before(org, urls, options, key)):  # its twin was quicker
                 return earlier
             raise
-        self._tickets.issue(len(rows))
+        self.tickets.issue(len(rows))
         return [jobs[row["id"]] for row in rows]
 
     def retry(self, org: str, job_id: str) -> Job:
         job = self.get(org, job_id)
+        if job.mode == "session":
+            raise WrongState(f"job {job.id} was driven through sessions, so there is no request to repeat")
         return self.submit(org, [job.url], job.options)[0]
 
     def get(self, org: str, job_id: str) -> Job:
-        if re.fullmatch("[0-9a-f]{12}", job_id):
-            with self._db.transaction() as session:
-                if job := session.scalar(select(Job).filter_by(org=org, id=job_id)):
+        """By its id, or by the name that sessions gave it."""
+        with self.db.transaction() as session:
+            for column in (Job.id, Job.name) if job_id.isprintable() else ():
+                if job := session.scalar(select(Job).where(Job.org == org, column == job_id)):
                     return job
         raise NotFound(f"there is no job {job_id[:40]!r}")
 
     def wait(self, org: str, job_id: str, seconds: float) -> Job:
         """The job, as soon as it has ended or else after `seconds`."""
-        deadline = time.monotonic() + seconds
-        with self._changes.to(job_id) as change:
+        job = self.get(org, job_id)
+        if seconds and not _is_over(job):
+            self.wait_for_any(org, [job.id], seconds)
+            return self.get(org, job.id)
+        return job
+
+    def wait_for_any(self, org: str, job_ids: Sequence[str], seconds: float) -> tuple[list[Job], set[str]]:
+        """Those that have ended and those that do not exist, as soon as there is one or else after `seconds`."""
+        deadline, asked = time.monotonic() + seconds, (Job.org == org) & Job.id.in_(job_ids)
+        with self.changes.to(*job_ids) as change:
             while True:
-                job, left = self.get(org, job_id), deadline - time.monotonic()
-                if left <= 0 or (job.status in ENDED and not is_being_published(job)):
-                    return job
+                with self.db.transaction() as session:
+                    statuses = {row.id: row.status for row in session.execute(select(Job.id, Job.status).where(asked))}
+                    ended = [job_id for job_id, status in statuses.items() if status in ENDED]
+                    jobs = (
+                        list(filter(_is_over, session.scalars(select(Job).where(Job.id.in_(ended))))) if ended else []
+                    )
+                unknown, left = set(job_ids) - statuses.keys(), deadline - time.monotonic()
+                if jobs or unknown or left <= 0:
+                    return jobs, unknown
                 change.ended.wait(min(left, LOOK_AGAIN_SECONDS))
                 change.ended.clear()
 
@@ -91,33 +132,48 @@ class Jobs:
             matching.append(or_(*(Job.url.icontains(form, autoescape=True) for form in forms)))
         matching += [column.in_(wanted) for column, wanted in ((Job.status, status), (Job.mode, mode)) if wanted]
         page = select(Job).where(*matching).order_by(Job.number.desc()).offset(offset).limit(limit or None)
-        with self._db.transaction() as session:
+        with self.db.transaction() as session:
             return session.execute(select(func.count()).where(*matching)).scalar_one(), list(session.scalars(page))
 
     def cancel(self, org: str, job_id: str) -> bool:
-        return self._lifecycle.cancel(self.get(org, job_id).id)
-
-    def delete(self, org: str, job_id: str) -> None:
+        """False if it had ended already. Its sessions are closed in either case."""
         job = self.get(org, job_id)
-        # First while the row still names them, so that a store that is down leaves something to try again with.
-        delete_archives(self._store, job_id, job.attempt)
-        with self._db.transaction() as session:
-            attempt = session.connection().scalar(delete(Job).filter_by(id=job_id).returning(Job.attempt))
+        cancelled = self._lifecycle.cancel(job.id)
+        self.close_sessions(job.id, "its job was cancelled")
+        return cancelled
+
+    def delete(self, org: str, job_id: str) -> str:
+        job = self.get(org, job_id)
+        if job.session_id:
+            self.close_sessions(job.id, "its job was deleted")
+        stored = select(Segment.archive_key).filter_by(job_id=job.id)
+        with self.db.transaction() as session:
+            keys = {*session.scalars(stored), *(archive_key(job.id, n) for n in range(1, job.attempt + 1))}
+        # First while the rows still name them, so that a store that is down leaves something to try again with.
+        for key in filter(None, keys):
+            self.store.delete(key)
+        with self.db.transaction() as session:
+            attempt = session.connection().scalar(delete(Job).filter_by(id=job.id).returning(Job.attempt))
         if attempt and job.status not in ("completed", "failed"):  # its worker may have published in between
-            delete_archives(self._store, job_id, attempt)
-        self._live.close(job_id)
+            delete_archives(self.store, job.id, attempt)
+        self.live.close(job.id)
+        return job.id
 
     def log(self, org: str, job_id: str, since: int = 0) -> tuple[Job, list[Line]]:
+        """`job_id` must be the id. The row holds the lines up to the job's last end, and Redis any later ones."""
+        with self.db.transaction() as session:
+            earlier = session.scalar(select(func.json_array_length(Job.log)).filter_by(id=job_id)) or 0
         # The live lines first: they vanish just after the row has taken them over.
-        live, job = self._live.read(job_id, since), self.get(org, job_id)
-        if job.status not in ENDED:
+        live, job = self.live.read(job_id, max(since - earlier, 0)), self.get(org, job_id)
+        if job.status not in ENDED and since >= earlier:
             return job, live
-        with self._db.transaction() as session:
-            return job, (session.scalar(select(Job.log).filter_by(id=job_id)) or [])[since:]
+        with self.db.transaction() as session:
+            stored = session.scalar(select(Job.log).filter_by(id=job_id)) or []
+        return job, stored[since:] + (live if len(stored) == earlier and job.session_id else [])
 
     def follow(self, org: str, job_id: str, since: int) -> Iterator[tuple[Job, list[Line]]]:
         """The job and its new log lines, at least every few seconds, until it has ended."""
-        with self._changes.to(job_id) as change:
+        with self.changes.to(job_id) as change:
             while True:
                 change.any.clear()
                 job, lines = self.log(org, job_id, since)
@@ -127,9 +183,23 @@ class Jobs:
                 since += len(lines)
                 change.any.wait(LOOK_AGAIN_SECONDS)
 
+    def _with_references_checked(self, org: str, options: Mapping[str, Any]) -> dict[str, Any]:
+        checked = dict(options)
+        try:
+            if host := options.get("cookies_from"):
+                checked["cookies_from"] = self.hosts.get(org, clean_host(host)).host
+            if job_id := options.get("attach_to_job"):
+                other = self.get(org, job_id)
+                if other.completed_at and (datetime.now(UTC) - other.completed_at).total_seconds() > KEPT_SECONDS:
+                    raise WrongState(f"job {other.id} ended more than a day ago, and its login has been forgotten")
+                checked["attach_to_job"] = other.id
+        except NotFound as error:
+            raise InvalidInput(str(error)) from None
+        return checked
+
     def _submitted_before(self, org: str, urls: Sequence[str], options: Mapping[str, Any], key: str) -> list[Job]:
         keys = [f"{key}\n{position}" for position in range(len(urls) + 1)]
-        with self._db.transaction() as session:
+        with self.db.transaction() as session:
             found = session.scalars(select(Job).where(Job.org == org, Job.idempotency_key.in_(keys)))
             by_key = {job.idempotency_key: job for job in found}
         jobs = [by_key[each] for each in keys if each in by_key]
@@ -139,8 +209,12 @@ class Jobs:
         return jobs
 
     def _check_capacity(self, new_jobs: int, max_queued: int) -> None:
-        over = self._lifecycle.count("queued", max_queued + 100_000) + new_jobs - max_queued
+        over = self._lifecycle.count(Job.status == "queued", max_queued + 100_000) + new_jobs - max_queued
         if over > 0:
             lanes = self._workers.alive()[1]
-            if over > lanes - self._lifecycle.count("running", lanes):
-                raise AtCapacity("no worker available (fleet at capacity); retry with backoff")
+            if over > lanes - self._lifecycle.count(Job.status == "running", lanes):
+                raise AtCapacity("no worker available (fleet at capacity); retry with backoff", at_capacity=True)
+
+
+def _is_over(job: Job) -> bool:
+    return job.status in ENDED and not is_being_published(job)

@@ -6,10 +6,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from redis import Redis, RedisError
+from redis.asyncio import Redis as AsyncRedis
+from redis.asyncio.retry import Retry as AsyncRetry
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
 from paprika.db.database import Database
+from paprika.db.vault import Vault
 from paprika.errors import SetupError, Unavailable
 from paprika.jobs.live import LiveLog
 from paprika.jobs.tickets import Tickets
@@ -18,6 +21,8 @@ from paprika.storage import Store, open_store
 from paprika.tasks.app import create_celery
 
 REDIS_START_SECONDS = 3
+# Each VNC viewer holds a connection.
+REDIS_OPTIONS: dict[str, Any] = {"socket_timeout": 3, "socket_connect_timeout": 2, "max_connections": 10_000}
 
 
 @dataclass
@@ -28,13 +33,14 @@ class Backends:
     celery: Any
     live: LiveLog
     tickets: Tickets
+    vault: Vault
 
     @classmethod
     def connect(cls, settings: Settings) -> "Backends":
         db = Database(settings)
         db.migrate()
         redis, celery = connect_redis(settings.require_redis()), create_celery(settings.require_redis())
-        return cls(db, connect_store(settings), redis, celery, LiveLog(redis), Tickets(celery, redis))
+        return cls(db, connect_store(settings), redis, celery, LiveLog(redis), Tickets(celery, redis), Vault(settings))
 
 
 def connect_store(settings: Settings) -> Store:
@@ -48,7 +54,7 @@ def connect_store(settings: Settings) -> Store:
 
 def connect_redis(url: str) -> Redis:
     # One retry covers a stale connection. More would only hold up callers that can do without Redis.
-    redis = Redis.from_url(url, socket_timeout=3, socket_connect_timeout=2, retry=Retry(NoBackoff(), 1))
+    redis = Redis.from_url(url, retry=Retry(NoBackoff(), 1), **REDIS_OPTIONS)
     deadline = time.monotonic() + REDIS_START_SECONDS
     while True:
         try:
@@ -58,6 +64,10 @@ def connect_redis(url: str) -> Redis:
             if time.monotonic() > deadline:
                 raise SetupError(f"cannot use the Redis in PAPRIKA_REDIS_URL: {error}") from None
             time.sleep(0.05)
+
+
+def connect_async_redis(url: str) -> AsyncRedis:
+    return AsyncRedis.from_url(url, retry=AsyncRetry(NoBackoff(), 1), **REDIS_OPTIONS)
 
 
 def configure_logging(level: str) -> None:

@@ -3,7 +3,6 @@
 import ipaddress
 import os
 import socket
-import threading
 import traceback
 from collections.abc import Callable
 from typing import Any
@@ -65,24 +64,12 @@ def run_hub(settings: Settings, listener: int, on_ready: Callable[[], None], on_
 def _build(settings: Settings) -> Any:
     # Imported only now that gevent has patched the standard library.
     from paprika.api.app import create_app
-    from paprika.api.services import Services
-    from paprika.fleet.workers import Workers
-    from paprika.jobs.lifecycle import Lifecycle
-    from paprika.jobs.live import Changes
-    from paprika.jobs.reaper import reap_forever
-    from paprika.jobs.results import Results
-    from paprika.jobs.service import Jobs
-    from paprika.registries.hub_settings import HubSettings
     from paprika.stack.backends import Backends, configure_logging
-    from paprika.web.pages import pages
+    from paprika.stack.hub_services import start_services
+    from paprika.web import pages, viewer
 
     configure_logging(settings.log_level)
-    backends = Backends.connect(settings)
-    db, store, changes = backends.db, backends.store, Changes(backends.redis)
-    threading.Thread(target=changes.listen_forever, daemon=True).start()
-    threading.Thread(target=reap_forever, args=(Lifecycle(db, backends.live), backends.tickets), daemon=True).start()
-    jobs = Jobs(db, store, backends.live, changes, backends.tickets)
-    system = {"store": store.kind, "database": db.engine.name}
-    app = create_app(Services(jobs, Results(db, store), HubSettings(db), Workers(db), backends.live, system))
-    app.register_blueprint(pages)
+    app = create_app(start_services(Backends.connect(settings)))
+    app.register_blueprint(pages.pages)
+    viewer.install(app, settings)
     return app

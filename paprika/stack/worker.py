@@ -5,8 +5,8 @@ import logging
 import secrets
 import socket
 import threading
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from paprika import scratch
@@ -15,7 +15,8 @@ from paprika.settings import Settings
 
 if TYPE_CHECKING:
     from paprika.fleet.workers import Workers
-    from paprika.jobs.runner import Runner
+    from paprika.sessions.keeper import Keeper
+    from paprika.stack.backends import Backends
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +34,6 @@ def run_worker(settings: Settings, on_ready: Callable[[], None]) -> None:
 
         # Imported while the browsers start.
         from paprika.fleet.workers import Workers
-        from paprika.jobs.lifecycle import Lifecycle
-        from paprika.jobs.runner import Runner
         from paprika.stack.backends import Backends, configure_logging
         from paprika.tasks.node import run_node
 
@@ -45,28 +44,63 @@ def run_worker(settings: Settings, on_ready: Callable[[], None]) -> None:
         browsers.result()
 
         worker_id = f"{socket.gethostname()}-{secrets.token_hex(2)}"
-        lifecycle, workers = Lifecycle(backends.db, backends.live), Workers(backends.db)
-        runner = Runner(worker_id, settings, lanes, backends.store, lifecycle, backends.live, backends.tickets)
+        keeper, workers = _make_keeper(worker_id, settings, lanes, backends), Workers(backends.db)
+        answer = stack.enter_context(_answering(keeper, settings.require_redis()))
         workers.report(worker_id, settings.lanes)
         stack.callback(workers.leave, worker_id)
 
         stopped = threading.Event()
-        heart = threading.Thread(target=_beat, args=(runner, workers, stopped), name="heartbeat")
+        heart = threading.Thread(target=_beat, args=(keeper, workers, stopped), name="heartbeat")
         heart.start()
         stack.callback(heart.join)
         stack.callback(stopped.set)
         log.info("worker %s has %d lane(s)", worker_id, settings.lanes)
-        run_node(backends.celery, runner, on_ready, on_stop=lambda: runner.stop(GRACE_SECONDS))
+        run_node(backends.celery, keeper, answer, on_ready, on_stop=lambda: keeper.stop(GRACE_SECONDS))
 
 
-def _beat(runner: "Runner", workers: "Workers", stopped: threading.Event) -> None:
+def _make_keeper(worker_id: str, settings: Settings, lanes: LanePool, backends: "Backends") -> "Keeper":
+    from paprika.jobs.lifecycle import Lifecycle
+    from paprika.jobs.logins import Logins
+    from paprika.jobs.publishing import Publisher
+    from paprika.jobs.runner import Runner
+    from paprika.registries.hub_settings import HubSettings
+    from paprika.sessions.keeper import Keeper
+    from paprika.sessions.rows import SessionRows
+
+    db, live = backends.db, backends.live
+    lifecycle = Lifecycle(db, live)
+    publisher, logins = Publisher(backends.store, lifecycle), Logins(db, backends.vault)
+    runner = Runner(worker_id, settings, lanes, lifecycle, publisher, logins, live, backends.tickets)
+    return Keeper(runner, SessionRows(db, live), HubSettings(db))
+
+
+@contextmanager
+def _answering(keeper: "Keeper", redis_url: str) -> Iterator[Callable[..., None]]:
+    from paprika.sessions.calls import Answerer
+    from paprika.sessions.procedures import Procedures
+    from paprika.stack.backends import connect_async_redis
+
+    redis, lanes = connect_async_redis(redis_url), keeper.runner.lanes
+    answerer, procedures = Answerer(redis, keeper.runner.worker_id), Procedures(keeper, redis)
+
+    def answer(inbox: str, call_id: str, procedure: str, arguments: dict[str, object]) -> None:
+        lanes.submit(answerer.answer(inbox, call_id, getattr(procedures, procedure)(**arguments)))
+
+    presence = lanes.submit(answerer.stay_present())
+    try:
+        yield answer
+    finally:
+        presence.cancel()
+
+
+def _beat(keeper: "Keeper", workers: "Workers", stopped: threading.Event) -> None:
     """On a thread of its own, so that no slow page, lookup or upload can cost a lease."""
     for beat in itertools.count(1):
         if stopped.wait(BEAT_SECONDS):
             return
         try:
-            runner.renew_leases()
+            keeper.renew_leases()
             if beat % BEATS_PER_REPORT == 0:
-                workers.report(runner.worker_id, runner.settings.lanes)
+                workers.report(keeper.runner.worker_id, keeper.runner.settings.lanes)
         except Exception as error:  # it must outlast any outage
             log.warning("the heartbeat failed: %s", error)

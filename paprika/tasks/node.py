@@ -1,4 +1,4 @@
-"""Makes a Celery node take a job only when it has a lane free, so that a full worker leaves the rest to others.
+"""A Celery node with two channels: tickets, taken only while a lane is free, and calls, taken at any time.
 
 Celery has no public way to do so. These hooks use its internals, which is why its minor version is pinned.
 """
@@ -12,13 +12,17 @@ from celery import bootsteps, signals
 from celery.exceptions import SecurityWarning
 from celery.worker import state
 from celery.worker.consumer import Consumer
+from kombu.common import ignore_errors
+from kombu.messaging import Consumer as QueueConsumer
 
-from paprika.jobs.runner import Runner
-from paprika.jobs.tickets import CAPTURE_TASK
+from paprika.jobs.tickets import CAPTURE_TASK, own_queue
+from paprika.sessions.calls import CALL_TASK, call_queue
+from paprika.sessions.keeper import Keeper
 
 log = logging.getLogger(__name__)
 
 RECONNECT_SECONDS = 1
+CALL_THREADS = 4  # each only hands its call to the lanes' loop
 
 
 class LaneGate:
@@ -58,23 +62,60 @@ class PromptConsumer(Consumer):  # type: ignore[misc]
         )
 
 
-def run_node(app: Any, runner: Runner, on_ready: Callable[[], None], on_stop: Callable[[], None]) -> None:
-    """Serve jobs until SIGINT or SIGTERM. `on_stop` is called once no more are being taken."""
-    gate = LaneGate(runner.settings.lanes)
+class CallChannel:
+    """A call is taken off its queue for good before it runs, so it is never delivered twice."""
+
+    def __init__(self, queue: Any) -> None:
+        self._queue = queue
+        self._consumer: Any = None
+
+    def attach(self, consumer: Any) -> None:
+        handle = consumer.create_task_handler()
+
+        def on_message(message: Any) -> None:
+            message.ack_log_error = message.reject_log_error = lambda *_, **__: None
+            handle(message)
+
+        channel = consumer.connection.channel()
+        self._consumer = QueueConsumer(channel, [self._queue], no_ack=True, on_message=on_message, accept=["json"])
+        self._consumer.consume()
+
+    def detach(self, consumer: Any) -> None:
+        if self._consumer:
+            ignore_errors(consumer, self._consumer.cancel)
+            ignore_errors(consumer, self._consumer.channel.close)
+            self._consumer = None
+
+
+def run_node(
+    app: Any, keeper: Keeper, answer: Callable[..., None], on_ready: Callable[[], None], on_stop: Callable[[], None]
+) -> None:
+    """Serve until SIGINT or SIGTERM. `answer` must not block. `on_stop` is called once nothing more is being taken."""
+    worker_id, lanes = keeper.runner.worker_id, keeper.runner.settings.lanes
+    gate, calls = LaneGate(lanes), CallChannel(app.amqp.queues.new_missing(call_queue(worker_id)))
 
     def capture(task: Any) -> str | None:
         task_id = task.request.id
-        return runner.run_next(lambda: gate.release(task_id))
+        return keeper.run_next(lambda: gate.release(task_id))
+
+    def call(task: Any, inbox: str, procedure: str, arguments: object) -> None:
+        answer(inbox, task.request.id, procedure, arguments)
 
     def received(request: Any, **_: object) -> None:
         if request.name == CAPTURE_TASK:
             gate.hold(request.id)
 
-    class Gate(bootsteps.StartStopStep):  # type: ignore[misc]
+    class Channels(bootsteps.StartStopStep):  # type: ignore[misc]
         requires = ("celery.worker.consumer.tasks:Tasks",)
 
         def start(self, consumer: Any) -> None:
             gate.attach(consumer)
+            calls.attach(consumer)
+
+        def stop(self, consumer: Any) -> None:
+            calls.detach(consumer)
+
+        shutdown = stop
 
     class Lanes(bootsteps.StartStopStep):  # type: ignore[misc]
         # Steps stop in reverse, so this comes before the pool waits for its threads.
@@ -86,7 +127,8 @@ def run_node(app: Any, runner: Runner, on_ready: Callable[[], None], on_stop: Ca
         terminate = stop
 
     app.task(capture, name=CAPTURE_TASK, bind=True, shared=False)
-    app.steps["consumer"].add(Gate)
+    app.task(call, name=CALL_TASK, bind=True, shared=False, send_events=False)
+    app.steps["consumer"].add(Channels)
     app.steps["worker"].add(Lanes)
     signals.task_received.connect(received, weak=False)
     signals.task_revoked.connect(lambda request, **_: gate.release(request.id), weak=False)
@@ -96,10 +138,11 @@ def run_node(app: Any, runner: Runner, on_ready: Callable[[], None], on_stop: Ca
     # It would advise --uid, a flag that `paprika worker` lacks. `paprika doctor` warns of running as root.
     warnings.simplefilter("ignore", SecurityWarning)
     app.Worker(
-        hostname=f"paprika@{runner.worker_id}",
+        hostname=f"paprika@{worker_id}",
+        queues=[app.conf.task_default_queue, own_queue(worker_id)],
         consumer_cls=PromptConsumer,
         # Each lane has one thread capturing and may have another still writing the previous archive.
-        concurrency=2 * runner.settings.lanes,
+        concurrency=2 * lanes + CALL_THREADS,
         quiet=True,
         without_mingle=True,
         without_gossip=True,

@@ -136,6 +136,6 @@ def test_a_missing_ffmpeg_is_named(site, monkeypatch, tmp_path):
         monkeypatch.setenv("PATH", str(tmp_path))
         (result,) = await browser.download(site.url())
         assert not result["ok"]
-        assert "ffmpeg is not installed" in browser.recording.problems[0]
+        assert "ffmpeg was not found" in browser.recording.problems[0]
 
     in_browser(steps)

@@ -16,6 +16,7 @@ def test_the_wheel_runs_the_demo_outside_the_checkout(tmp_path):
         wheel.extractall(installed := tmp_path / "installed")
         packaged = {name for name in wheel.namelist() if ".dist-info/" not in name}
     tree = {str(path.relative_to(source)) for path in source.glob("paprika/**/*") if path.is_file()}
+    tree |= {str(path.relative_to(source / "client")) for path in source.glob("client/paprika_client/**/*.*")}
     assert packaged == tree | {"celery_config.py"}
 
     command = [sys.executable, "-m", "paprika", "demo"]

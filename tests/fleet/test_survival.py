@@ -31,7 +31,7 @@ class Workload:
         for site, job in zip(self.sites, self.jobs, strict=True):
             self.fleet.hub.finish(job).assert_complete(site)
         assert sum(site.hits("") for site in self.sites) == len(self.sites) + repeated
-        published = sorted(key for (key,) in self.fleet.query("SELECT archive_key FROM captures"))
+        published = sorted(key for (key,) in self.fleet.query("SELECT archive_key FROM segments"))
         assert len(published) == len(self.jobs)
         eventually(lambda: self.fleet.objects() == published)
 

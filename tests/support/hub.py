@@ -8,6 +8,7 @@ from zipfile import ZipFile
 import httpx
 from warcio.archiveiterator import ArchiveIterator
 
+from paprika_client import sync_paprika
 from tests.support.site import sha256
 
 
@@ -22,7 +23,8 @@ def eventually(condition, seconds=60):
 def warc_records(wacz):
     """Each record with its payload, read by warcio, which also checks the digests."""
     with ZipFile(io.BytesIO(wacz)) as archive:
-        records = ArchiveIterator(archive.open("archive/data.warc.gz"), check_digests="raise")
+        warcs = (archive.open(name) for name in archive.namelist() if name.startswith("archive/"))
+        records = (record for warc in warcs for record in ArchiveIterator(warc, check_digests="raise"))
         return [(record, record.raw_stream.read()) for record in records]
 
 
@@ -31,6 +33,10 @@ class Hub(httpx.Client):
         super().__init__(base_url=url, timeout=90, trust_env=False)
         self.url = url
         self.options = {}
+
+    @cached_property
+    def sdk(self):
+        return sync_paprika.connect(self.url)
 
     def json(self, path, **params):
         return self.get(path, params=params).raise_for_status().json()
@@ -53,6 +59,9 @@ class Hub(httpx.Client):
             return job["status"] not in ("queued", "running") and job
 
         return Capture(self, eventually(ended, 120))
+
+    def results(self, job_id):
+        return Capture(self, self.json(f"/jobs/{job_id}"))
 
     def capture(self, url, **options):
         return self.finish(self.submit(url, **options))

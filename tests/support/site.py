@@ -5,12 +5,14 @@ import hashlib
 import io
 import itertools
 import json
+import mimetypes
 import re
 import sys
 import threading
 from collections import Counter
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from urllib.parse import unquote, urljoin, urlsplit
 
 from PIL import Image
@@ -46,7 +48,7 @@ class Request(BaseHTTPRequestHandler):
         web = self.server.web
         web.hits[path] += 1
         self.count = web.hits[path]
-        web.routes.get(path, lambda request: request.send(b"no such page", "text/plain", 404))(self)
+        web.routes.get(path, lambda request: request.send_file(path))(self)
 
     do_GET = do_POST = do_PUT = do_HEAD = do_OPTIONS = answer
 
@@ -63,6 +65,14 @@ class Request(BaseHTTPRequestHandler):
         self.begin(mime, status, headers, len(body))
         if self.command != "HEAD":
             self.wfile.write(body)
+
+    def send_file(self, path):
+        _, number, name = [*path.split("/", 2), ""][:3]
+        root = self.server.web.folders.get(f"/{number}/")
+        file = root and root / (name + "index.html" * (not name or name.endswith("/")))
+        if not (file and file.is_file()):
+            return self.send(b"no such page", "text/plain", 404)
+        return self.send(file.read_bytes(), mimetypes.guess_type(file)[0] or "application/octet-stream")
 
     def send_json(self, value):
         self.send(json.dumps(value), "application/json", headers={"Cache-Control": "no-store"})
@@ -111,7 +121,7 @@ class Web:
     """The same routes at three loopback addresses."""
 
     def __init__(self, tls=None):
-        self.routes, self.hits, self.connections = {}, Counter(), Counter()
+        self.routes, self.folders, self.hits, self.connections = {}, {}, Counter(), Counter()
         self.closing = threading.Event()
         self._numbers = itertools.count(1)
         self._scheme = "https" if tls else "http"
@@ -171,6 +181,11 @@ class Site:
     def images(self, count):
         """As a JavaScript array."""
         return json.dumps([self.image() for _ in range(count)])
+
+    def folder(self, root):
+        """Serves the files under a folder."""
+        self.web.folders[self.prefix] = Path(root)
+        return self.url()
 
     def lazy_images(self, count, root="document", style=""):
         """Markup, and a script that names each picture only once it is seen."""

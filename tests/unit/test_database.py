@@ -2,11 +2,13 @@ import subprocess
 import sys
 
 import pytest
+from alembic import command, config
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
+from sqlalchemy import select
 
 from paprika.db.database import SCHEMA_REVISION, Database
-from paprika.db.models import Base
+from paprika.db.models import Base, File, Job, Segment
 from paprika.errors import SetupError
 from paprika.settings import Settings
 from tests.support.processes import environment
@@ -36,3 +38,23 @@ def test_a_database_from_the_future_is_left_alone(url):
         connection.exec_driver_sql("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(SetupError, match="newer Paprika"):
         db.migrate()
+
+
+def test_a_capture_of_the_first_schema_becomes_a_segment(url):
+    db = Database(Settings(database_url=url))
+    with db._exclusive() as connection:
+        alembic = config.Config(attributes={"connection": connection})
+        alembic.set_main_option("script_location", "paprika.db:migrations")
+        command.upgrade(alembic, "0001")
+        for rows in (
+            "jobs (org, id, mode, url, options, status, created_at, attempt, losses, assets_saved, assets_failed) "
+            "VALUES ('default', 'j', 'fetch', 'u', '{}', 'completed', '2030-01-01 00:00:00', 1, 0, 1, 0)",
+            "captures VALUES ('j', 'default', 'key', 9, '{}', '{}')",
+            "files VALUES ('j', 'a.png', 'default', 'asset', 'image/png', 3, 'hash', 'u', 'u', 4, 5, false)",
+        ):
+            connection.exec_driver_sql(f"INSERT INTO {rows}")
+    db.migrate()
+    with db.transaction() as session:
+        job, segment, file = (session.scalars(select(table)).one() for table in (Job, Segment, File))
+    assert (job.segments, segment.number, segment.archive_key) == (1, 1, "key")
+    assert (file.segment, file.name, file.offset, file.length) == (1, "a.png", 4, 5)

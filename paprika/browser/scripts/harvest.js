@@ -2,6 +2,7 @@
 // along the way too, because a recycled list no longer holds its early rows at the end.
 
 const MAX_LINKS = 100000;
+const OUTLINE_MARK = / data-paprika-id="\d+"/g; // ours, and no part of the page
 const PHOTO = /\.(jpe?g|png|webp|avif|svg)$/i;
 
 const links = new Map();
@@ -67,7 +68,9 @@ function markup() {
   const doctype = document.doctype ? `${new XMLSerializer().serializeToString(document.doctype)}\n` : "";
   if (document.contentType !== "text/html") return doctype + root.outerHTML;
   const opening = root.cloneNode(false).outerHTML.replace(/<\/html>$/, "");
-  const content = root.getHTML({ shadowRoots: [...roots].filter((each) => each !== document) });
+  const content = root
+    .getHTML({ shadowRoots: [...roots].filter((each) => each !== document) })
+    .replace(OUTLINE_MARK, "");
   return `${doctype}${opening}${content.replace(/(<\/body>)?$/, (end) => unwrittenStyles() + end)}</html>`;
 }
 
@@ -78,10 +81,17 @@ function briefText() {
   return text !== null && text.length <= 2000 ? text : null;
 }
 
-function snapshot(withMarkup) {
+function presentLinks() {
+  const hrefs = new Set();
+  for (const anchor of everywhere("a[href], area[href]")) hrefs.add(httpUrl(anchor.getAttribute("href")));
+  return [...hrefs].map((href) => links.get(href)).filter(Boolean);
+}
+
+function snapshot(withMarkup, onlyPresent) {
   survey();
   gather();
-  const found = { url: location.href, links: [...links.values()], candidates: [...candidates] };
+  const listed = onlyPresent ? presentLinks() : [...links.values()];
+  const found = { url: location.href, links: listed, candidates: onlyPresent ? [] : [...candidates] };
   if (!withMarkup) return found;
   return {
     ...found,

@@ -19,11 +19,12 @@ from paprika.capture.receipt import LIMITS, MAX_REASONS
 from paprika.capture.recorder import Recorder
 from paprika.capture.recording import Recording
 from paprika.capture.spool import CHUNK_BYTES, Body
-from paprika.capture.video.mux import TYPES, Unplayable, find_ffmpeg, make_file
+from paprika.capture.video.mux import TYPES, Unplayable, make_file
 from paprika.capture.video.order import GIVEN, PAGE, Order, Source
 from paprika.capture.video.players import Player, survey, video_files
 from paprika.capture.video.workshop import Workshop
 from paprika.errors import SetupError
+from paprika.machine import find_ffmpeg
 from paprika.urls import clean_url, is_http, without_fragment
 
 CHILD = sys.executable, "-P", "-m", "paprika.capture.video.child"

@@ -1,13 +1,13 @@
 """Joins the tracks of a video into one file with ffmpeg, which copies them as they are and opens nothing else."""
 
 import asyncio
-import shutil
 from itertools import groupby
 from pathlib import Path
 
 from paprika.capture.video.sniff import SNIFF_BYTES, container_of
 from paprika.capture.video.workshop import Workshop
-from paprika.errors import PaprikaError, SetupError
+from paprika.errors import PaprikaError
+from paprika.machine import find_ffmpeg
 
 TYPES = {"mp4": "video/mp4", "webm": "video/webm", "ogv": "video/ogg", "mkv": "video/x-matroska"}
 # None of these can refer to another file, as a playlist that is passed off as a segment would.
@@ -18,12 +18,6 @@ SECONDS, BYTES_PER_SECOND = 30, 10 << 20
 
 class Unplayable(PaprikaError):
     pass
-
-
-def find_ffmpeg() -> str:
-    if not (ffmpeg := shutil.which("ffmpeg")):
-        raise SetupError("ffmpeg is not installed on the worker; install it, as with `apt-get install ffmpeg`")
-    return ffmpeg
 
 
 async def make_file(workshop: Workshop, folder: Path, plain: bool, cut_short: bool) -> Path:

@@ -1,0 +1,217 @@
+"""A connection to a hub, and what can be asked of it beside driving a page."""
+
+import os
+import secrets
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Iterable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any, Self, cast
+
+from paprika_client.aio.assets import list_assets, present, save_assets
+from paprika_client.aio.face import enterable, sleep
+from paprika_client.aio.hub import Hub, segment
+from paprika_client.aio.session import Session
+from paprika_client.errors import PaprikaError
+from paprika_client.replies import AssetKind, JobInfo, Json
+from paprika_client.scope import as_list
+
+ENDED = ("completed", "failed", "cancelled")
+POLL_SECONDS = 30
+OPEN_SECONDS = 120  # for a lane, its browser and the first page
+AHEAD = 1000  # jobs submitted and not yet ended: enough to fill a fleet, few enough to cancel
+
+
+def connect(base_url: str | None = None, *, token: str | None = None, timeout: float = 180.0) -> "PaprikaClient":
+    """A client for the hub at `base_url`, else at `PAPRIKA_HUB`, else at http://localhost:8000.
+
+    `timeout` limits each request and the back-off while the fleet is full, unless a call has a longer limit of its own.
+    """
+    return PaprikaClient(base_url, token=token, timeout=timeout)
+
+
+class PaprikaClient:
+    def __init__(self, base_url: str | None = None, *, token: str | None = None, timeout: float = 180.0) -> None:
+        self._hub = Hub(base_url, token, timeout)
+        self.base_url = self._hub.url
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        await self._hub.aclose()
+
+    async def open_session(
+        self,
+        initial_url: str | None = None,
+        *,
+        parent_job_id: str | None = None,
+        cookies_from: str | None = None,
+        worker_id: str | None = None,
+        lane_hint: int | None = None,
+        headless: bool = False,
+        idle_ttl_s: int = 300,
+        absolute_ttl_s: int = 86400,
+    ) -> Session:
+        """Hold a browser. What it loads is kept under `parent_job_id`: a job's id, or a name of your choice."""
+        request = {
+            "initial_url": initial_url,
+            "parent_job_id": parent_job_id or os.environ.get("PAPRIKA_JOB_ID") or None,
+            "cookies_from": cookies_from,
+            "worker_id": worker_id,
+            "lane_hint": lane_hint,
+            "headless": headless,
+            "idle_ttl_s": idle_ttl_s,
+            "absolute_ttl_s": absolute_ttl_s,
+        }
+        return Session(self._hub, await self._hub.json("POST", "/sessions", request, seconds=OPEN_SECONDS))
+
+    session = enterable(open_session)
+
+    async def health(self) -> Json:
+        return await self._get("/health")
+
+    async def list_workers(self) -> list[Json]:
+        return list((await self._get("/workers"))["workers"])
+
+    async def list_sessions(self) -> list[Json]:
+        return list((await self._get("/sessions"))["sessions"])
+
+    async def get_host(self, host: str) -> Json:
+        return await self._get(f"/hosts/{segment(host)}")
+
+    async def put_host(self, host: str, **fields: Any) -> Json:
+        """Set a host's `cookies`, `note` or `recrawl_patterns`, and keep the others."""
+        return dict(await self._hub.json("PUT", f"/hosts/{segment(host)}", fields))
+
+    async def create_job(self, url: str, **options: Any) -> JobInfo:
+        job: JobInfo = await self._hub.json(
+            "POST", "/jobs", {"url": url, "options": options}, key=secrets.token_hex(16)
+        )
+        return job
+
+    async def get_job(self, job_id: str) -> JobInfo:
+        return cast(JobInfo, await self._get(_job(job_id)))
+
+    async def wait_job(self, job_id: str, *, timeout: float = 600.0) -> JobInfo:
+        """The job, as soon as it has ended. Raises `TimeoutError` if that takes longer, and the job goes on."""
+        deadline = time.monotonic() + timeout
+        while True:
+            wait = min(max(deadline - time.monotonic(), 0), POLL_SECONDS)
+            job: JobInfo = await self._hub.json("GET", _job(job_id), {"wait": round(wait, 3)}, seconds=wait)
+            if job["status"] in ENDED:
+                return job
+            if time.monotonic() >= deadline:
+                raise TimeoutError(f"job {job_id} is still {job['status']} after {timeout:g} s")
+
+    async def fetch(self, url: str, *, wait: bool = True, timeout: float = 600.0, **options: Any) -> JobInfo:
+        """Capture a page. A job that fails is returned like any other: see its `status` and `outcome`."""
+        job = await self.create_job(url, **options)
+        return await self.wait_job(job["job_id"], timeout=timeout) if wait else job
+
+    async def fetch_many(
+        self, urls: Iterable[str], *, cancel_unfinished: bool = False, **options: Any
+    ) -> AsyncIterator[JobInfo]:
+        """Capture pages, and yield each job as it ends. URLs that the hub rejects raise an error after the others.
+
+        They are submitted as there is room. Jobs that are under way when the loop is left go on, unless cancelled.
+        """
+        waiting, share, rejected = deque(as_list(urls)), AHEAD // 2, []
+        unfinished: dict[str, JobInfo] = {}
+        try:
+            while waiting or unfinished:
+                if waiting and len(unfinished) <= AHEAD // 2:
+                    batch = list(islice(waiting, share))
+                    if reply := await self._submit_if_room(batch, options):
+                        unfinished |= {job["job_id"]: job for job in reply["jobs"]}
+                        rejected += [f"{batch[each['index']]!r:.200}: {each['detail']}" for each in reply["rejected"]]
+                        for _ in batch:
+                            waiting.popleft()
+                        continue
+                    share = len(batch) // 2 or 1
+                    if len(batch) > 1:
+                        continue
+                    if not unfinished:
+                        await sleep(1)
+                        continue
+                for job in await self._some_ended(unfinished):
+                    del unfinished[job["job_id"]]
+                    yield job
+        finally:
+            for job_id in unfinished if cancel_unfinished else ():
+                with suppress(PaprikaError):
+                    await self.cancel_job(job_id)
+        if rejected:
+            raise PaprikaError(f"{len(rejected)} URL(s) were rejected: {'; '.join(rejected[:5])}", 400)
+
+    async def list_jobs(
+        self,
+        *,
+        offset: int = 0,
+        limit: int = 0,
+        status: str | None = None,
+        mode: str | None = None,
+        q: str | None = None,
+    ) -> Json:
+        return await self._get("/jobs", offset=offset, limit=limit, status=status, mode=mode, q=q)
+
+    async def job_result(self, job_id: str) -> Json:
+        return await self._get(f"{_job(job_id)}/result")
+
+    async def job_receipt(self, job_id: str) -> Json:
+        return await self._get(f"{_job(job_id)}/receipt")
+
+    async def cancel_job(self, job_id: str) -> Json:
+        return dict(await self._hub.json("POST", f"{_job(job_id)}/cancel"))
+
+    async def delete_job(self, job_id: str) -> Json:
+        return dict(await self._hub.json("DELETE", _job(job_id)))
+
+    async def job_assets(
+        self, job_id: str, *, kind: AssetKind | None = None, absolute: bool = True, details: bool = False
+    ) -> list[Any]:
+        """The URLs at which the hub serves a job's assets, or with `details` all that it knows of each."""
+        items, _ = await list_assets(self._hub, job_id, kind)
+        return present(self._hub, items, absolute, details)
+
+    async def job_images(self, job_id: str, *, absolute: bool = True, details: bool = False) -> list[Any]:
+        return await self.job_assets(job_id, kind="image", absolute=absolute, details=details)
+
+    async def download_job_assets(
+        self, job_id: str, dest_dir: str | os.PathLike[str], *, kind: AssetKind | None = "image"
+    ) -> list[Path]:
+        items, _ = await list_assets(self._hub, job_id, kind)
+        return await save_assets(self._hub, items, Path(dest_dir))
+
+    async def download_archive(self, job_id: str, path: str | os.PathLike[str]) -> None:
+        """Save all that a job captured as a WACZ file."""
+        await self._hub.download(f"{_job(job_id)}/archive.wacz", Path(path))
+
+    async def _get(self, path: str, **query: object) -> Json:
+        return dict(await self._hub.json("GET", path, query))
+
+    async def _submit_if_room(self, urls: list[str], options: Json) -> Json | None:
+        request = {"urls": urls, "options": options}
+        try:
+            return dict(
+                await self._hub.json("POST", "/jobs/bulk", request, key=secrets.token_hex(16), waits_for_room=False)
+            )
+        except PaprikaError as error:
+            if not error.problem.get("at_capacity"):
+                raise
+        return None
+
+    async def _some_ended(self, jobs: dict[str, JobInfo]) -> list[JobInfo]:
+        request = {"job_ids": list(jobs), "wait": POLL_SECONDS}
+        reply = await self._hub.json("POST", "/jobs/wait", request, seconds=POLL_SECONDS, repeatable=True)
+        gone = {"status": "cancelled", "error": "the job was deleted"}
+        return [*reply["jobs"], *(cast(JobInfo, {**jobs[job_id], **gone}) for job_id in reply["deleted"])]
+
+
+def _job(job_id: str) -> str:
+    return f"/jobs/{segment(job_id)}"

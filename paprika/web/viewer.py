@@ -1,0 +1,61 @@
+"""noVNC, and the socket that joins it to a session's display."""
+
+from contextlib import suppress
+from typing import Any
+
+from flask import Flask, request, send_from_directory
+from flask_sock import Sock
+from simple_websocket import ConnectionClosed
+from werkzeug import Response
+
+from paprika.api.services import caller_org, callers_job, services
+from paprika.db.models import SessionRow
+from paprika.errors import InvalidInput, NotFound, PaprikaError
+from paprika.machine import find_novnc
+from paprika.settings import Settings
+
+ROOT = "/<any(sessions, jobs):kind>/<owner>/novnc/"
+MAX_MESSAGE_BYTES = 4 << 20
+POLICY = "default-src 'self'; img-src 'self' data: blob:; style-src 'self' 'unsafe-inline'; base-uri 'none'"
+
+
+def install(app: Flask, settings: Settings) -> None:
+    embedders = " ".join(("'self'", *settings.embed_origins))
+    app.config["SOCK_SERVER_OPTIONS"] = {"subprotocols": ["binary"], "max_message_size": MAX_MESSAGE_BYTES}
+
+    @app.before_request
+    def refuse_socket_without_display() -> None:
+        """Before the upgrade, while the answer can still have a status."""
+        if request.endpoint == "viewer_socket":
+            _displayed_session(**(request.view_args or {}))
+
+    @app.get(ROOT, defaults={"name": "vnc.html"})
+    @app.get(f"{ROOT}<path:name>")
+    def viewer_file(kind: str, owner: str, name: str) -> Response:
+        _displayed_session(kind, owner)
+        if name == "websockify":
+            raise InvalidInput("this is a WebSocket")
+        response = send_from_directory(find_novnc(settings.novnc_dir), name)
+        response.headers["Content-Security-Policy"] = f"{POLICY}; frame-ancestors {embedders}"
+        return response
+
+    def viewer_socket(socket: Any, kind: str, owner: str) -> None:
+        def receive(seconds: float) -> bytes:
+            try:
+                message = socket.receive(seconds)
+            except ConnectionClosed:
+                raise ConnectionResetError from None
+            return bytes(message) if isinstance(message, bytes | bytearray) else b""
+
+        with suppress(PaprikaError):  # closing the socket is all that is left to do
+            services().sessions.view(_displayed_session(kind, owner), receive, socket.send)
+
+    Sock(app).route(f"{ROOT}websockify")(viewer_socket)
+
+
+def _displayed_session(kind: str, owner: str) -> SessionRow:
+    sessions = services().sessions
+    row = sessions.open_one_of(callers_job(owner)) if kind == "jobs" else sessions.open_row(caller_org(), owner)
+    if row.headless:
+        raise NotFound(f"session {row.id} is headless, so it has no viewer")
+    return row
