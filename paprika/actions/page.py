@@ -56,7 +56,9 @@ class Page:
         with suppress(CdpError):  # the input has closed the tab, or removed the document
             yield
             self.obstacle = "the page did not respond to the input, or the page that it led to did not load"
-            await (await self.browsing.world_of(frame_id)).ask("drained")
+            # Any navigation that the input asked for is announced ahead of this answer.
+            realm = self.browsing.context.realm_of(frame_id)
+            await (realm.session if realm else self.tab.session).call("Runtime.evaluate", expression="0")
         await self.browsing.loading.finish(self.tab.frame_id, frame_id, since=began)
 
 

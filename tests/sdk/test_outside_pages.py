@@ -95,6 +95,7 @@ def click_collapsible(page, _):
 
 def use_autocomplete(page, query):
     start, *end = quoted(query)
+    page.hover("#query")  # jQuery UI would choose whatever opens under a resting pointer
     page.locator("#tags").type(start)
     page.locator(".ui-menu-item").filter(has_text=re.compile(f"^(?={start}).*{''.join(end)}$")).click()
     submit(page)

@@ -1,14 +1,9 @@
 import json
-import subprocess
-import sys
-from html.parser import HTMLParser
-from pathlib import Path
-from urllib.parse import urldefrag, urljoin
 
 import pytest
 
 from paprika_client.sync import Walker, walk
-from tests.support.processes import ROOT, environment
+from tests.support.manual import MANUAL, walk_with_a_kill
 from tests.support.site import FIRST_PARTY, THIRD_PARTY
 
 TREE = {"": "a b", "a": "a1 a2 b#part", "b": "b1 ./?utm_source=b", "a1": "deep", "a2": "", "b1": "", "deep": ""}
@@ -111,39 +106,7 @@ def test_bad_options_are_refused_at_once(page):
         walk(page, start_url="http://a/", deny_paths=["("])
 
 
-class Anchors(HTMLParser):
-    def handle_starttag(self, tag, attributes):
-        if tag == "a":
-            self.found.append(dict(attributes).get("href") or "")
-
-
-def reachable(folder, base):
-    """The pages that links lead to from the index, by reading the files."""
-    pages = [f"{base}index.html"]
-    for url in pages:
-        parser = Anchors()
-        parser.found = []
-        parser.feed((folder / url.removeprefix(base)).read_text())
-        for link in {urldefrag(urljoin(url, href)).url for href in parser.found}.difference(pages):
-            if link.startswith(base) and link.endswith(".html") and (folder / link.removeprefix(base)).exists():
-                pages.append(link)
-    return pages
-
-
-def test_the_python_manual_with_a_kill_halfway(hub, site, tmp_path):
-    manual = Path("/usr/share/doc/python3.11/html")
-    expected = reachable(manual, site.folder(manual))
-    command = [sys.executable, ROOT / "examples/walk_site.py", expected[0], "manual"]
-    how = {"cwd": tmp_path, "env": environment(PAPRIKA_HUB=hub.url, PAPRIKA_CLIENT_ACTION_LOG=0), "text": True}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, **how) as first:
-        lines = [first.stdout.readline() for _ in range(len(expected) // 2)]
-        first.kill()
-        lines += first.stdout
-    hub.delete(f"/sessions/{hub.json('/jobs/manual')['session_id']}").raise_for_status()
-    lines += subprocess.run(command, capture_output=True, check=True, **how).stdout.splitlines()
-    visited = [line.split()[1] for line in lines]
-    assert (
-        len(visited) == len(set(visited)) >= len(expected) - 1 > 500
-    )  # the kill may fall between a visit and its line
-    assert set(expected) <= set(hub.json("/jobs/manual/visited")["visited_urls"])
-    assert sum(site.hits(url.removeprefix(site.url())) for url in expected[1:]) <= len(expected)
+def test_a_part_of_the_python_manual_with_a_kill_halfway(hub, site, tmp_path):
+    for name in ("_static", "faq", "tutorial", "using", "index.html"):
+        (tmp_path / name).symlink_to(MANUAL / name)
+    assert walk_with_a_kill(hub, site, tmp_path) > 30

@@ -235,8 +235,6 @@ const controlsAgent = {
     );
   },
   drawn: () => nextFrame().then(nextFrame),
-  /** Comes after whatever the input has set off at once. A lower priority would wait for the next frame. */
-  drained: () => scheduler.postTask(() => {}, { priority: "user-blocking" }),
   checked: (token) => (held[token].deref()?.isConnected ? isChecked(held[token].deref()) : null),
   element: (token) => held[token].deref(),
   title: () => document.title.slice(0, 2000).toWellFormed(),
