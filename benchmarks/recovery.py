@@ -45,7 +45,7 @@ def measure(fleet: Fleet, fault: str) -> None:
     starts = [struck, *(at for at, _ in rows)]
     waits = [at - struck for at, attempt in rows if attempt > 1] + [b - a for a, b in pairwise(starts)]
     time.sleep(1)
-    assert fleet.objects() == sorted(key for (key,) in fleet.query("SELECT archive_key FROM captures"))
+    assert fleet.objects() == sorted(key for (key,) in fleet.query("SELECT archive_key FROM segments"))
     workers[0].stop()
     workers[0].assert_left_nothing(doomed)
     repeated = sum(attempt > 1 for _, attempt in rows)
