@@ -18,6 +18,7 @@ class Step(TypedDict):
     queued: list[tuple[str, int]]  # with their depths
     skipped: dict[str, str]
     crawled: NotRequired[str]
+    postponed: NotRequired[list[tuple[str, int]]]  # skipped for a reason that may not hold for a later run
 
 
 class Frontier:
@@ -26,6 +27,7 @@ class Frontier:
             raise ValueError(f'order must be "bfs", "dfs" or "random", not {order!r}')
         self.crawled: set[str] = set()
         self.skipped: dict[str, str] = {}
+        self.postponed: dict[str, tuple[str, int]] = {}
         self._order = order
         self._done: set[str] = set()
         self._waiting: dict[str, tuple[str, int]] = {}
@@ -59,11 +61,15 @@ class Frontier:
         for key in map(page_key, step["done"]):
             self._done.add(key)
             self._waiting.pop(key, None)
+            self.postponed.pop(key, None)
+        self.postponed |= {page_key(url): (url, depth) for url, depth in step.get("postponed", ())}
         queued = {page_key(url): (url, depth) for url, depth in step["queued"]}
         self._waiting |= queued
         self._line.extendleft(reversed(queued)) if self._order == "dfs" else self._line.extend(queued)
-        for url, _ in queued.values():
-            self.skipped.pop(url, None)  # it was too deep, until now
+        for key, (url, _) in queued.items():
+            self._done.discard(key)
+            self.postponed.pop(key, None)
+            self.skipped.pop(url, None)
         self.skipped |= step["skipped"]
         if "crawled" in step:
             self.crawled.add(step["crawled"])

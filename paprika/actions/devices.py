@@ -31,7 +31,7 @@ def parse_chord(chord: str, modifiers: Sequence[str]) -> list[str]:
     if not key or not set(held) <= MODIFIERS.keys():
         raise ActionFailed("that is no key; name one such as Enter, ArrowDown, a or Ctrl+A, and use `type` for text")
     if "Shift" in held:
-        key = SHIFTED.get(key, key)
+        key = SHIFTED.get(KEYS.get(key, {}).get("key", key), key)
     elif held and len(key) == 1:
         key = key.lower()  # Ctrl+A is how Ctrl with the A key is written
     return [*dict.fromkeys(held), key]

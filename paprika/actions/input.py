@@ -10,7 +10,7 @@ from typing import Annotated, Literal, TypedDict
 from paprika.actions import devices
 from paprika.actions.declaration import Rules, Secret, action
 from paprika.actions.page import ActionFailed, Page
-from paprika.actions.target import Target, held
+from paprika.actions.target import NotYet, Target, held
 from paprika.browser.cdp import CdpError, Json
 
 Coordinate = Annotated[float, Rules(0, 100_000)]
@@ -48,7 +48,7 @@ async def click_at(page: Page, x: Coordinate, y: Coordinate) -> None:
 @action()
 async def hover(element: Target) -> bool:
     """Move the pointer over an element."""
-    x, y = await element.point(must_be_enabled=False)
+    x, y = await element.patiently(lambda: element.point(to_press=False))
     await devices.point(element.page.tab.session, devices.move(x, y))
     return True
 
@@ -88,7 +88,8 @@ async def scroll(
     await world.ask("drawn")  # a page that has not been drawn yet gets no wheel events
     async with page.taking_input():
         await devices.point(page.tab.session, wheel)
-        await world.ask("drawn")
+        with suppress(CdpError):  # it has led to another document
+            await world.ask("drawn")
 
 
 @action(sdk="scroll_into_view_if_needed")
@@ -172,9 +173,22 @@ async def set_input_files(element: Target, files: Annotated[list[Upload], Rules(
 
 
 async def _click(element: Target, times: int) -> None:
-    x, y = await element.point()
-    async with element.page.taking_input(element.world.frame_id):
-        await devices.click(element.page.tab.session, x, y, times)
+    async def press() -> None:
+        x, y = await element.point(to_press=True)
+        landing = "on it"
+        try:
+            async with element.page.taking_input(element.world.frame_id):
+                await devices.click(element.page.tab.session, x, y, times)
+                with suppress(CdpError):  # it has led to another document
+                    landing = await element.world.ask("landing")
+        except CdpError as error:
+            raise ActionFailed(str(error)) from None  # which is not tried again
+        if landing == "beside it":  # and so was withheld from the page
+            raise NotYet("moves away as the pointer comes")
+        if not landing and element.frames:
+            raise ActionFailed("the click did not reach the element's frame, which may be turned or skewed")
+
+    await element.patiently(press)
 
 
 async def _toggle(element: Target, wanted: bool) -> bool:

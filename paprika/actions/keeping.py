@@ -25,8 +25,8 @@ async def capture(
     stem = (safe_stem(label) or "capture") + (f"-{step}" if step else "")
     await journal.catch_up()
     snapshots = await journal.read(page.tab, with_markup=True)
-    if not snapshots:
-        raise ActionFailed("the page could not be read")
+    if not snapshots or page.failed_to_load:
+        raise ActionFailed("the page did not load, or could not be read")
     recording = journal.recording()
     texts = (
         ("html", "text/html", snapshots[0].html_file()),

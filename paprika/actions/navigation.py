@@ -17,10 +17,16 @@ LoadState = Literal["load", "networkidle"]
 Side = Annotated[int, Rules(200, 4096)]
 
 
+class Interrupted(ActionFailed):
+    """By a navigation of the page's own."""
+
+
 @action(timeout=60, sdk="goto", sdk_gives_envelope=True)
 async def navigate(page: Page, url: Address, *, wait_until: LoadState = "load") -> Json:
     """Open a URL and wait for it to load. An error page of the site's own counts as loaded: see `http_status`."""
     page.browsing.log(f"Opening {page.browsing.journal.passwords.mask_url(url)}")
+    with suppress(Interrupted):
+        return await _follow(page, page.tab.session.call("Page.navigate", url=url), wait_until)
     return await _follow(page, page.tab.session.call("Page.navigate", url=url), wait_until)
 
 
@@ -128,14 +134,13 @@ async def _follow(page: Page, command: Awaitable[Json], until: LoadState = "load
     loading, frame_id, began = page.browsing.loading, page.tab.frame_id, time.monotonic()
     page.obstacle = "the page did not load"
     loading.expect(frame_id)
-    try:
-        reply = await command
-        await loading.finish(frame_id, since=began)
-    except asyncio.CancelledError:
-        page.tab.session.tell("Page.stopLoading")  # or it would hold up the actions that follow
-        raise
-    if reply.get("errorText") == "net::ERR_ABORTED":  # a download, or an answer without content
-        return {**await _arrival(page, reply["loaderId"]), "shown": False}
+    reply = await command
+    await loading.finish(frame_id, since=began)
+    if reply.get("errorText") == "net::ERR_ABORTED":
+        arrival = await _arrival(page, reply["loaderId"])
+        if not (arrival["http_status"] or reply.get("isDownload")):
+            raise Interrupted("the page that was on show kept going elsewhere")
+        return {**arrival, "shown": False}  # a download, or an answer without content
     if until != "load" and not page.failed_to_load:
         await wait_for_load_state(page, until)
     arrival = await _arrival(page)
@@ -145,12 +150,20 @@ async def _follow(page: Page, command: Awaitable[Json], until: LoadState = "load
 
 
 async def _arrival(page: Page, request_id: str | None = None) -> Json:
-    journal = page.browsing.journal
-    response, title = journal.recorder.traffic.get(request_id or page.loader_id), await page.title()
-    if response and not request_id:
-        journal.note_title(response.url, title)
-    answer = {"http_status": response and response.status, "mime": response and response.mime}
-    return {"url": page.url, "title": title, **answer, "shown": True}
+    journal, title = page.browsing.journal, await page.title()
+    answer = page.answers.get(request_id or page.loader_id) or {}
+    # An answer that is not shown reaches only the recorder.
+    if not answer and (seen := journal.recorder.traffic.get(request_id or page.loader_id)):
+        answer = {"status": seen.status, "mimeType": seen.mime}
+    if not request_id:
+        journal.note_title(answer.get("url", page.url), title)
+    return {
+        "url": page.url,
+        "title": title,
+        "http_status": answer.get("status"),
+        "mime": answer.get("mimeType"),
+        "shown": True,
+    }
 
 
 def _failure(page: Page) -> str | None:

@@ -36,6 +36,7 @@ class Page:
     browsing: "Browsing"
     url: str = BLANK
     loader_id: str = ""  # of its document, and of the request for that
+    answers: dict[str, Json | None] = field(default_factory=dict)  # to that request and to the latest one
     failed_to_load: bool = False
     obstacle: str = ""  # why the action in progress is waiting
     frames_of_numbers: list[tuple[range, str]] = field(default_factory=list)  # from the last outline, as selectors
@@ -45,7 +46,8 @@ class Page:
 
     async def title(self) -> str:
         with suppress(CdpError):
-            return str(await (await self.world()).ask("title"))
+            if not self.browsing.context.dialogs:  # which would keep it from answering
+                return str(await (await self.world()).ask("title"))
         return ""
 
     @asynccontextmanager
@@ -53,12 +55,16 @@ class Page:
         """If the input in this block makes the tab or a frame navigate, the block ends when that has loaded."""
         began, frame_id = time.monotonic(), frame_id or self.tab.frame_id
         self.browsing.context.browser.touched = True
-        with suppress(CdpError):  # the input has closed the tab, or removed the document
+        try:
             yield
-            self.obstacle = "the page did not respond to the input, or the page that it led to did not load"
+        except CdpError:
+            if self in self.browsing.pages:  # else the input has closed the tab
+                raise
+        self.obstacle = "the page did not respond to the input, or the page that it led to did not load"
+        with suppress(CdpError):  # its document has gone
             # Any navigation that the input asked for is announced ahead of this answer.
-            realm = self.browsing.context.realm_of(frame_id)
-            await (realm.session if realm else self.tab.session).call("Runtime.evaluate", expression="0")
+            if realm := self.browsing.context.realm_of(frame_id):
+                await realm.ask("reacted")
         await self.browsing.loading.finish(self.tab.frame_id, frame_id, since=began)
 
 
@@ -74,6 +80,7 @@ class Browsing:
         self.context.max_tabs = MAX_TABS
         self.context.on("Context.tabOpened", self._tabs_changed)
         self.context.on("Context.sessionClosed", self._tabs_changed)
+        self.context.on("Network.responseReceived", self._answered)
         self.context.on("Page.frameNavigated", self._navigated)
         self.context.on("Page.navigatedWithinDocument", self._moved)
         self.context.on("Input.dragIntercepted", lambda _, event: self._dragged.append(event["data"]))
@@ -110,6 +117,12 @@ class Browsing:
         for tab in self.context.tabs:
             if tab.frame_id not in self._pages:
                 self._pages[tab.frame_id] = Page(f"p_{secrets.token_hex(4)}", tab, self)
+                if tab.opener:
+                    self.loading.expect(tab.frame_id)
+
+    def _answered(self, _: Session, event: Json) -> None:
+        if event["type"] == "Document" and (page := self._pages.get(event.get("frameId", ""))):
+            page.answers = {page.loader_id: page.answers.get(page.loader_id), event["requestId"]: event["response"]}
 
     def _navigated(self, _: Session, event: Json) -> None:
         frame = event["frame"]

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 
 from paprika.actions.declaration import Host, Rules, action
 from paprika.actions.page import ActionFailed, NoMatch, Page
-from paprika.actions.target import NotYet, Target, world_inside
+from paprika.actions.target import NotYet, Target, frame_inside
 from paprika.browser.cdp import CdpError, Json
 from paprika.browser.jar import get_cookies
 from paprika.browser.realm import Realm
@@ -18,7 +18,9 @@ from paprika.urls import clean_host, is_http, without_fragment
 
 MAX_CONTROLS = 5000
 FRAME_SECONDS = 3  # for a frame, which may be stuck, to answer
-FUNCTION = re.compile(r"\s*(async\b\s*)?(function\b|(\([^()]*\)|[\w$]+)\s*=>)")
+FUNCTION = re.compile(
+    r"(\s|//[^\n]*\n|/\*.*?\*/)*+(async\b\s*)?(function\b|(\(([^()]|\([^()]*\))*\)|[\w$]+)\s*=>)", re.DOTALL
+)
 # What `read` can tell, under the name of the SDK's method for it.
 READERS: dict[str, tuple[str, object]] = {
     "text_content": ("text", str),
@@ -53,8 +55,8 @@ async def outline(page: Page) -> str:
                 continue
             with suppress(CdpError, TimeoutError):
                 async with asyncio.timeout(FRAME_SECONDS):
-                    if inner := await world_inside(page, world, entry["frame"]):
-                        await add(inner, f'{frames}[data-paprika-id="{number}"] >> ')
+                    inner = await page.browsing.world_of(await frame_inside(world, entry["frame"]))
+                    await add(inner, f'{frames}[data-paprika-id="{number}"] >> ')
         if found["omitted"]:
             lines.append(f"({found['omitted']} more are not listed)")
 
@@ -72,6 +74,7 @@ def _line(page: Page, number: int, entry: Json) -> str:
     words = [f"[@{number}]", entry["tag"], json.dumps(entry["label"], ensure_ascii=False)]
     for name, value in entry["attributes"].items():
         if name == "href" and value:
+            value = page.browsing.journal.passwords.mask_url(value)
             words.append(f"href={value}" if is_http(value) else f"href={value.partition(':')[0]}:")
             words += ["visited=true"] if without_fragment(value) in page.browsing.visited else []
         elif value:
@@ -94,7 +97,7 @@ async def visited(page: Page) -> Json:
 
 
 @action("GET /network", enveloped=False)
-async def network(page: Page, *, since: Annotated[int, Rules(0)] = 0) -> Json:
+async def network(page: Page, *, since: Annotated[int, Rules(0, 2**31)] = 0) -> Json:
     """The session's finished requests, without the first `since`. Pass `next` as that to get only later ones."""
     entries, following = page.browsing.journal.requests(since)
     return {"count": len(entries), "next": following, "entries": entries}
@@ -171,7 +174,7 @@ async def evaluate(page: Page, expression: Annotated[str, Rules(1)], *, await_pr
 
     reply = await run(f"({expression.rstrip().rstrip(';')}\n)()", True) if FUNCTION.match(expression) else None
     if not reply or _did_not_compile(reply):
-        reply = await run(expression, await_promise)
+        reply = await run(f"{{{expression}\n}}", await_promise)  # in a block, so that it may declare names again
     result = reply["result"]
     if "exceptionDetails" in reply:
         thrown = reply["exceptionDetails"].get("exception", result)

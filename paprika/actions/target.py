@@ -29,22 +29,19 @@ class Target:
     index: int = 0
     # Where it was last found: in this world, inside these frame elements of other worlds.
     world: Realm = field(init=False)
-    _frames: list[tuple[Realm, int]] = field(default_factory=list)
+    frames: list[tuple[Realm, int]] = field(default_factory=list)
+    _entered: str = ""  # the last frame that the selector led to
 
     async def do(self, operation: str, *arguments: object) -> Any:
         """Run one of the operations in `controls.js`, as soon as the element is ready for it."""
         return await self.patiently(lambda: self.attempt(operation, *arguments))
 
-    async def point(self, must_be_enabled: bool = True) -> tuple[float, float]:
-        """A place in the tab's window at which the pointer meets the element."""
-
-        async def locate() -> tuple[float, float]:
-            x, y = await self.attempt("point", must_be_enabled)
-            for world, token in reversed(self._frames):
-                x, y = _value(await world.ask("outOfFrame", token, x, y))
-            return x, y
-
-        return await self.patiently(locate)
+    async def point(self, to_press: bool) -> tuple[float, float]:
+        """A place in the tab's window at which the pointer meets the element. Like `attempt`, it does not wait."""
+        x, y = await self.attempt("point", to_press)
+        for world, token in reversed(self.frames):
+            x, y = _value(await world.ask("outOfFrame", token, x, y))
+        return x, y
 
     async def look(self, operation: str, *arguments: object, if_absent: Any) -> Any:
         """Like `do`, but without waiting for the element to appear."""
@@ -61,7 +58,7 @@ class Target:
                 return await step()
             except NoMatch:
                 page.obstacle = "no element matches"
-                if grace and page.browsing.loading.is_loading(page.tab.frame_id):
+                if grace and any(map(page.browsing.loading.is_loading, (page.tab.frame_id, self._entered))):
                     missed_since = time.monotonic()
                 elif time.monotonic() >= missed_since + grace:
                     raise
@@ -76,12 +73,13 @@ class Target:
             await asyncio.sleep(RETRY_SECONDS)
 
     async def attempt(self, operation: str, *arguments: object) -> Any:
-        self.world, self._frames, selector = await self.page.world(), [], self._with_frames()
+        self.world, self.frames, selector = await self.page.world(), [], self._with_frames()
         while "frame" in (reply := await self.world.ask("act", selector, self.index, operation, arguments)):
-            self._frames.append((self.world, reply["frame"]))
-            if not (inner := await world_inside(self.page, self.world, reply["frame"])):
+            self.frames.append((self.world, reply["frame"]))
+            self._entered = await frame_inside(self.world, reply["frame"])
+            if not self.page.browsing.context.realm_of(self._entered):
                 raise NoMatch
-            self.world, selector = inner, reply["rest"]
+            self.world, selector = await self.page.browsing.world_of(self._entered), reply["rest"]
         return _value(reply)
 
     def _with_frames(self) -> str:
@@ -93,11 +91,10 @@ class Target:
         return self.selector
 
 
-async def world_inside(page: Page, world: Realm, token: int) -> Realm | None:
-    """The world of the document in a frame element that `world` holds, if the frame shows one."""
+async def frame_inside(world: Realm, token: int) -> str:
+    """The id of the frame in an element that `world` holds."""
     node = await world.session.call("DOM.describeNode", objectId=await held(world, token))
-    frame_id = node["node"].get("frameId")
-    return await page.browsing.world_of(frame_id) if page.browsing.context.realm_of(frame_id) else None
+    return str(node["node"].get("frameId", ""))
 
 
 async def held(world: Realm, token: int) -> str:

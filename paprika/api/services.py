@@ -1,8 +1,10 @@
 """What a view has to work with."""
 
+import select
+import socket
 from dataclasses import dataclass
 
-from flask import current_app
+from flask import current_app, request
 
 from paprika.db.models import DEFAULT_ORG, Job
 from paprika.fleet.workers import Workers
@@ -36,6 +38,15 @@ def services() -> Services:
 def caller_org() -> str:
     """A hub without API keys has one organisation."""
     return DEFAULT_ORG
+
+
+def caller_is_there() -> bool:
+    """False once the client has closed its connection."""
+    connection = request.environ["gunicorn.socket"]
+    try:
+        return not select.select([connection], [], [], 0)[0] or bool(connection.recv(1, socket.MSG_PEEK))
+    except OSError:
+        return False
 
 
 def callers_job(job_id: str) -> Job:

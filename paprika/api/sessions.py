@@ -11,7 +11,7 @@ from paprika.api.files import asset_href
 from paprika.api.hosts import HostRecord, host_record, note_field
 from paprika.api.routing import Blueprint, Json, iso
 from paprika.api.schemas import NAME, Cleaned, optional_text
-from paprika.api.services import caller_org, callers_job, services
+from paprika.api.services import caller_is_there, caller_org, callers_job, services
 from paprika.db.models import SessionRow
 from paprika.errors import InvalidInput
 from paprika.sessions.service import MAX_KEPT_SECONDS
@@ -129,7 +129,7 @@ def open_session(initial_url: str | None, **request: Any) -> Json:
     It goes ahead of queued jobs. The answer comes when `initial_url` has loaded, or is 503 if no lane frees in 30 s.
     """
     url = None if initial_url == BLANK else initial_url
-    row, arrived_at = services().sessions.open(caller_org(), initial_url=url, **request)
+    row, arrived_at = services().sessions.open(caller_org(), caller_is_there, initial_url=url, **request)
     return {**_describe(row), "current_url": arrived_at}
 
 
@@ -186,7 +186,7 @@ def put_state(session_id: str, key: str, data: object) -> Json:
 def sessions_of_job(job_id: str) -> Json:
     """A job's open sessions"""
     job = callers_job(job_id)
-    return {"job_id": job.id, **_listing(services().sessions.all(job.org, job.id))}
+    return {"job_id": job.id, **_listing(services().sessions.all(job.org, job))}
 
 
 @routes.endpoint_for("POST", "/jobs/<job_id>/refresh", Refreshed)

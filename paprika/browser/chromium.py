@@ -65,16 +65,20 @@ FLAGS = (
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
     "--disable-hang-monitor",
-    "--hide-scrollbars",
     "--mute-audio",
     # Images and frames marked loading=lazy load at once, wherever they are.
     "--blink-settings=lazyLoadEnabled=false",
     "--site-per-process",
-    "--enable-features=NetworkServiceInProcess2",
     "--disable-features=" + ",".join(DISABLED_FEATURES),
 )
-HEADLESS_FLAGS = "--headless", f"--window-size={WIDTH},{HEIGHT}"
-DISPLAY_FLAGS = "--ozone-platform=x11", "--window-position=0,0", f"--window-size={WIDTH},{HEIGHT + TOOLBAR_HEIGHT}"
+FEATURES = "--enable-features=NetworkServiceInProcess2"
+HEADLESS_FLAGS = "--headless", f"--window-size={WIDTH},{HEIGHT}", "--hide-scrollbars", FEATURES
+DISPLAY_FLAGS = (
+    "--ozone-platform=x11",
+    "--window-position=0,0",
+    f"--window-size={WIDTH},{HEIGHT + TOOLBAR_HEIGHT}",
+    f"{FEATURES},OverlayScrollbar",  # which a person can use, and which leaves the layout as it is without a display
+)
 
 WEB_SCHEMES = "http", "https", "ws", "wss", "blob", "data", "about"
 # Whoever sits at the display gets a browser, but not the worker's files: no file: or chrome: page, no file dialog and
@@ -86,6 +90,7 @@ LOCKED_DOWN = {
             "url_blocklist": ["*", "chrome://*"],
             "url_allowlist": ["chrome://newtab", *(f"{scheme}://*" for scheme in WEB_SCHEMES)],
         },
+        "newtab_page_location_override": "about:blank",  # not the search engine's page
         "printing": {"enabled": False},
         "credentials_enable_service": False,
         "search": {"suggest_enabled": False},

@@ -39,8 +39,8 @@ class Context:
         self._sessions: dict[str, Session] = {}
         self._handlers: defaultdict[str, list[Handler]] = defaultdict(list)
         self._parents: dict[Session, Session] = {}  # the tab's, for each frame and worker
-        self._dialogs: set[Session] = set()  # that were left to a person
-        self._standing: dict[str, Json] = {}
+        self.dialogs: set[Session] = set()  # that were left to a person
+        self._standing: list[tuple[str, Json]] = []
         self._tab_attached = asyncio.Event()
 
     async def open(self) -> None:
@@ -56,6 +56,7 @@ class Context:
         self.on("Runtime.executionContextsCleared", self._realms_destroyed)
         self.on("Inspector.targetCrashed", self._target_crashed)
         self.on("Page.javascriptDialogOpening", self._dialog_opening)
+        self.on("Page.javascriptDialogClosed", lambda session, _: self.dialogs.discard(session))
         self.on("Debugger.paused", self._worker_starting)
         self.on("Fetch.authRequired", self._login_required)
         _auto_attach(root, "page", "shared_worker", "service_worker")
@@ -77,10 +78,20 @@ class Context:
         return tab
 
     def tell_all(self, method: str, /, **params: object) -> None:
-        """Send a command to every target, present or future, in place of an earlier one of the same name."""
-        self._standing[method] = params
+        """Send a command to every target, present or future."""
+        self._standing = [*(each for each in self._standing if each != (method, params)), (method, params)]
         for session in self._sessions.values():
             session.tell(method, **params)
+
+    def watch_documents(self, world: str, script: str, hear: Callable[[Session, str], None]) -> None:
+        """Run a script beside each new document, out of its sight. What it passes to `report` is heard."""
+        self.tell_all("Runtime.addBinding", name=world, executionContextName=world)
+        source = f"{{ const report = (text) => globalThis[{world!r}](text);\n{script} }}"
+        self.tell_all("Page.addScriptToEvaluateOnNewDocument", source=source, worldName=world)
+        self.on(
+            "Runtime.bindingCalled",
+            lambda session, call: hear(session, call["payload"]) if call["name"] == world else None,
+        )
 
     def cancel_download(self, guid: str) -> None:
         self.browser.session.tell("Browser.cancelDownload", guid=guid, browserContextId=self.id)
@@ -106,12 +117,14 @@ class Context:
 
     def realms_of(self, tab: Tab) -> list[Realm]:
         """Those of a tab, and of the workers that all tabs share."""
-        others = {each.session for each in self.tabs if each is not tab}
-        return [realm for realm in self.realms if self._parents.get(realm.session, realm.session) not in others]
+        return [realm for realm in self.realms if self.tab_of(realm.session) in (tab, None)]
+
+    def tab_of(self, session: Session) -> Tab | None:
+        return next((tab for tab in self.tabs if tab.session is self._parents.get(session, session)), None)
 
     def accept_dialogs(self) -> None:
-        while self._dialogs:
-            self._dialogs.pop().tell("Page.handleJavaScriptDialog", accept=True)
+        while self.dialogs:
+            self.dialogs.pop().tell("Page.handleJavaScriptDialog", accept=True)
 
     def on(self, event: str, handler: Handler) -> None:
         """Hear an event from the browser and from every target, present or future."""
@@ -151,7 +164,7 @@ class Context:
             self.starting_workers[session] = time.monotonic()
             session.tell("Debugger.enable")
             session.tell("Debugger.setInstrumentationBreakpoint", instrumentation="beforeScriptExecution")
-        for method, params in self._standing.items():
+        for method, params in self._standing:
             session.tell(method, **params)
         if kind == "page":
             session.tell("Emulation.setFocusEmulationEnabled", enabled=True)
@@ -171,6 +184,7 @@ class Context:
             self._realms_destroyed(session, {})
             self.starting_workers.pop(session, None)
             self._parents.pop(session, None)
+            self.dialogs.discard(session)
             self.tabs = [tab for tab in self.tabs if tab.session is not session]
             if self.tabs and self.front not in self.tabs:
                 self.front = next((tab for tab in self.tabs if tab.frame_id == self.front.opener), self.tabs[0])
@@ -194,7 +208,7 @@ class Context:
         self._realms_destroyed(session, {})
 
     def _dialog_opening(self, session: Session, _: Json) -> None:
-        self._dialogs.add(session)
+        self.dialogs.add(session)
         if not self.is_attended():
             self.accept_dialogs()
 

@@ -11,7 +11,9 @@ from paprika.browser.cdp import CdpError, Session
 def bundle(package: str, agent: str, *names: str) -> str:
     """Scripts that share one scope, and leave nothing behind but their agent under a symbol."""
     source = "\n".join((files(package) / "scripts" / name).read_text("utf-8") for name in names)
-    return f'(() => {{\n{source}\nObject.defineProperty(globalThis, Symbol.for("paprika"), {{value: {agent}}});\n}})()'
+    # A pop-up's first page may inherit the window of its blank one, in which they have run already.
+    leave = f'Object.defineProperty(globalThis, Symbol.for("paprika"), {{value: {agent}, configurable: true}});'
+    return f"(() => {{\n{source}\n{leave}\n}})()"
 
 
 AGENT = 'globalThis[Symbol.for("paprika")]'

@@ -9,12 +9,13 @@ from paprika.browser.context import Context
 from paprika.capture.exchange import BROKE_OFF, Exchange, Stage
 from paprika.capture.spool import CHUNK_BYTES, Body
 from paprika.capture.traffic import Traffic
-from paprika.urls import without_fragment
+from paprika.urls import is_http, without_fragment
 
 
 class Downloads:
     def __init__(self, context: Context, traffic: Traffic) -> None:
         self._context, self._traffic = context, traffic
+        self.leaves_exports = False  # to `Exports`, rather than cancel them
         self._running: dict[str, Exchange] = {}
         self._copying: list[asyncio.Task[None]] = []
         context.on("Browser.downloadWillBegin", self._began)
@@ -44,7 +45,8 @@ class Downloads:
                 return
             if exchange.stage is Stage.DELIVERED:
                 self._traffic.end(exchange)
-        self._context.cancel_download(event["guid"])  # its body has been read already, or was made by the page
+        if is_http(url) or not self.leaves_exports:
+            self._context.cancel_download(event["guid"])  # its body has been read already, or was made by the page
 
     def _progressed(self, _: Session, event: Json) -> None:
         guid = event["guid"]

@@ -13,6 +13,7 @@ from weakref import WeakSet
 from paprika.browser.cdp import Json
 from paprika.browser.tab import Tab
 from paprika.capture.exchange import Exchange, Stage
+from paprika.capture.exports import Exports
 from paprika.capture.names import Names
 from paprika.capture.options import FetchOptions
 from paprika.capture.pack import PackedFile
@@ -39,16 +40,17 @@ class Journal:
         self.recorder, self.passwords = recorder, Passwords()
         self._context, self._traffic = recorder.context, recorder.traffic
         self._url, self._options, self._publish = url, options, publish
-        self._names = Names()
+        self._names, self._exports = Names(), Exports(recorder)
         self._began = time.monotonic()
         self._notes = self.recording()  # of the present stretch
         self._stored: set[bytes] = set()
         self._tried_again: WeakSet[Exchange] = WeakSet()
         self._unpublished: deque[Recording] = deque()
-        self._publishing = asyncio.Lock()
+        self._collecting, self._publishing = asyncio.Lock(), asyncio.Lock()
         self._listed: WeakSet[Exchange] = WeakSet()
         self._listing: deque[Json] = deque(maxlen=MAX_LISTED_REQUESTS)
         self._requests = 0
+        self._is_refetching = False  # which must not have its exchanges cut from under it
         self.passwords.watch(self._context)
         self._context.on("Context.tabOpened", lambda _, __: self._notes.describe(self._context))
 
@@ -58,13 +60,14 @@ class Journal:
         exchanges = self._traffic.exchanges
         large = self._traffic.spool.size > STRETCH_BYTES or len(exchanges) > STRETCH_REQUESTS
         age = time.monotonic() - self._began
-        return bool(exchanges or self._unpublished) and age > (1 if large else STRETCH_SECONDS)
+        has_any = bool(exchanges or self._unpublished)
+        return has_any and not self._is_refetching and age > (1 if large else STRETCH_SECONDS)
 
     def note_visit(self, url: str) -> None:
         self._notes.visited.append(url)
 
     def note_title(self, url: str, title: str) -> None:
-        self._notes.titles[url] = title
+        self._notes.titles[self.passwords.mask_url(url)] = self.passwords.mask_url(title)
 
     def requests(self, since: int) -> tuple[list[Json], int]:
         """The finished requests but for the first `since`, and how many there have been."""
@@ -89,8 +92,10 @@ class Journal:
         )
         if not page:
             return []
-        page.url, page.html = self.passwords.mask_url(page.url), self.passwords.mask_markup(page.html)
-        return [page, *filter(None, frames)]
+        snapshots = [page, *filter(None, frames)]
+        for snapshot in snapshots:
+            self.passwords.mask_page(snapshot)
+        return snapshots
 
     async def settle(self, tab: Tab) -> None:
         """Bring a tab to rest as a fetch would, but without scrolling it."""
@@ -103,17 +108,28 @@ class Journal:
     async def catch_up(self) -> None:
         """Let the requests that have just begun finish, and fetch in whole what the pages took only parts of."""
         began, patience = time.monotonic(), Patience(self._context, self._traffic, self._options)
-        while any(_is_young(each) for each in self._traffic.in_flight) and time.monotonic() < began + YOUNG_SECONDS:
+        while (
+            self._exports.running or any(map(_is_young, self._traffic.in_flight))
+        ) and time.monotonic() < began + YOUNG_SECONDS:
             await asyncio.sleep(0.01)
         await patience.see_out_files()
         if gaps := self._gaps():
-            await Refetcher(self.recorder, patience).complete(gaps)
+            self._is_refetching = True
+            try:
+                await Refetcher(self.recorder, patience).complete(gaps)
+            finally:
+                self._is_refetching = False
             urls = {each.url for each in gaps}
             self._tried_again |= (each for each in self._traffic.exchanges if each.url in urls)
 
     async def store(self, recording: Recording, last: bool = False) -> list[PackedFile]:
         """End the stretch and store it in `recording`. Unless it is the `last`, what is unfinished goes on."""
+        async with self._collecting:
+            await self._exports.collect(recording)
         if last:
+            recording.problems += [
+                f"{each['suggestedFilename']} was still being saved" for each in self._exports.running.values()
+            ]
             await self.recorder.downloads.stop()
             recording.read_at = time.monotonic() - YOUNG_SECONDS
         awaited = set() if last else {each.url for each in self._gaps()}

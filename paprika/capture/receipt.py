@@ -161,17 +161,17 @@ def failed_receipt(url: str, reason: str) -> dict[str, Any]:
     return {"outcome": "failed", "reason": reason, "requested_url": url, **empty}
 
 
-def merge_receipts(receipts: Sequence[dict[str, Any]]) -> dict[str, Any]:
-    """The receipt of a job from those of its segments: the worst outcome, the last page and every resource."""
+def merge_receipts(receipts: Sequence[dict[str, Any]], is_fetch: bool) -> dict[str, Any]:
+    """The receipt of a job from those of its segments. Its page is the one that was fetched, or else the last."""
     reasons = list(dict.fromkeys(receipt["reason"] for receipt in receipts if receipt["reason"]))
     more = [f"and {len(reasons) - MAX_REASONS} more"] if len(reasons) > MAX_REASONS else []
-    last = next((receipt for receipt in reversed(receipts) if receipt["final_url"]), receipts[0])
+    by_rank = receipts if is_fetch else receipts[::-1]
     return {
         "outcome": worst_outcome(*(receipt["outcome"] for receipt in receipts)),
         "reason": "; ".join(reasons[:MAX_REASONS] + more) or None,
         "requested_url": receipts[0]["requested_url"],
-        "final_url": last["final_url"],
-        "http_status": next((each["http_status"] for each in reversed(receipts) if each["http_status"]), None),
+        "final_url": next((each["final_url"] for each in by_rank if each["final_url"]), None),
+        "http_status": next((each["http_status"] for each in by_rank if each["http_status"]), None),
         "limits_hit": sorted({name for receipt in receipts for name in receipt["limits_hit"]}),
         "resources": [resource for receipt in receipts for resource in receipt["resources"]],
     }

@@ -30,7 +30,9 @@ from paprika.urls import host_and_port, is_http
 ONE_PIECE_BYTES = 8 << 20
 SHOWN_FILE_BYTES = 2 << 20
 # Types that a stream and a finite body may both have.
-UNTELLING_TYPES = re.compile(r"^$|^text/plain|octet-stream|nd-?json|jsonl|json-seq|stream\+json|grpc|connect\+")
+UNTELLING_TYPES = re.compile(
+    r"^$|^text/plain|octet-stream|nd-?json|jsonl|json-seq|stream\+json|x-component|grpc|connect\+"
+)
 RENDERER_SECONDS = 2.0  # a renderer blocked in a synchronous request would never answer
 FRAMING_BYTES = 40  # on the wire, for a body that is empty
 

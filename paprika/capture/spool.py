@@ -6,6 +6,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
+from pathlib import Path
 
 CHUNK_BYTES = 1 << 20
 HEAD_BYTES = 512
@@ -72,6 +73,12 @@ class Body:
         self._hash.update(data)
         self.head += data[: HEAD_BYTES - len(self.head)]
         self.size += len(data)
+
+    def copy(self, path: Path) -> None:
+        """Blocking."""
+        with path.open("rb") as file:
+            while not self.over_limit and (chunk := file.read(CHUNK_BYTES)):
+                self.write(chunk)
 
     def chunks(self) -> Iterator[bytes]:
         for start, length in self._extents:

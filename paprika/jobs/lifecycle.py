@@ -43,10 +43,11 @@ class Claim:
     losses: int
     url: str
     options: dict[str, Any]
+    is_guest: bool  # in the session of the job that it is attached to
 
     @classmethod
-    def of(cls, job: Job) -> "Claim":
-        return cls(job.id, job.org, job.attempt, job.losses, job.url, job.options)
+    def of(cls, job: Job, is_guest: bool = False) -> "Claim":
+        return cls(job.id, job.org, job.attempt, job.losses, job.url, job.options, is_guest)
 
     @property
     def fetch_options(self) -> FetchOptions:
@@ -104,7 +105,7 @@ class Lifecycle:
         )
         with self._db.transaction() as session:
             job = session.scalar(claim.returning(Job), execution_options={"synchronize_session": False})
-        return Claim.of(job) if job else None
+        return Claim.of(job, bool(attached_to)) if job else None
 
     def renew(self, progress: Mapping[Claim, Mapping[str, object]]) -> list[Claim]:
         """Extend leases and note progress. Returns the claims that no longer hold."""

@@ -26,6 +26,10 @@ class Logins:
         return self._vault.open(login.sealed_cookies) if login else []
 
     def leave(self, org: str, job_id: str, cookies: Sequence[Cookie]) -> None:
+        if not cookies:  # as after logging out
+            with self._db.transaction() as session:
+                session.execute(delete(Login).filter_by(job_id=job_id))
+            return
         values = {"sealed_cookies": self._vault.seal(cookies), "expires": self._db.clock + KEPT_SECONDS}
         with suppress(IntegrityError), self._db.transaction() as session:  # the job may have been deleted
             session.execute(self._db.upsert(Login, {"job_id": job_id}, values, org=org))

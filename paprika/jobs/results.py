@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from posixpath import splitext
 from typing import Any
 
-from sqlalchemy import select
+from sqlalchemy import ColumnElement, select
 from sqlalchemy.orm import InstrumentedAttribute
 
 from paprika.capture.archive.extent import Extent
@@ -46,7 +47,7 @@ class Results:
         if not receipts or (job.error and job.error not in (receipt["reason"] for receipt in receipts)):
             cause = "the job was cancelled" if job.status == "cancelled" else "nothing was captured"
             receipts.append(failed_receipt(job.url, job.error or cause))
-        return merge_receipts(receipts)
+        return merge_receipts(receipts, job.mode != "session")
 
     def details(self, job: Job) -> dict[str, Any]:
         _require_results(job)
@@ -81,7 +82,14 @@ class Results:
 
     def file(self, job: Job, name: str) -> Download:
         its_segment = (Segment.job_id == File.job_id) & (Segment.number == File.segment)
-        wanted = select(File, Segment.archive_key).where(its_segment, File.job_id == job.id, File.name == name)
+        named: ColumnElement[bool] = File.name == name
+        if job.mode == "session" and name in (
+            "page.html",
+            "links.json",
+        ):  # each session leaves one, and the last counts
+            named = (File.role == "page") & File.name.endswith(splitext(name)[1])
+        wanted = select(File, Segment.archive_key).where(its_segment, File.job_id == job.id, named)
+        wanted = wanted.order_by(File.segment.desc()).limit(1)
         with self._db.transaction() as session:
             found = session.execute(wanted).one_or_none() if name.isprintable() else None
         if not found:
@@ -100,8 +108,8 @@ class Results:
             for segment in self._segments(job_id, count)
         ]
         with self._db.transaction() as session:
-            at = session.scalars(select(Job.created_at).filter_by(id=job_id)).one()
-        return JoinedArchive(parts, at, merge_receipts(self._column(job_id, count, Segment.receipt)))
+            at, mode = session.execute(select(Job.created_at, Job.mode).filter_by(id=job_id)).one()
+        return JoinedArchive(parts, at, merge_receipts(self._column(job_id, count, Segment.receipt), mode != "session"))
 
     def _segments(self, job_id: str, count: int) -> list[Segment]:
         """Those of the first `count` that have an archive."""

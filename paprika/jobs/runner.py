@@ -132,14 +132,11 @@ class Runner:
         """False if it was interrupted. This thread writes the log meanwhile, so that the lanes never wait for Redis."""
         lines: queue.SimpleQueue[str] = queue.SimpleQueue()
         options = run.recording.options
-        left = self.logins.left_by(options.attach_to_job) if options.attach_to_job else []
-        given = self.logins.hosts.use(run.claim.org, options.cookies_from) if options.cookies_from else []
+        cookies = self.logins.left_by(options.attach_to_job) if options.attach_to_job and not run.claim.is_guest else []
+        cookies += self.logins.hosts.use(run.claim.org, options.cookies_from) if options.cookies_from else []
 
         async def fetch(recorder: Recorder) -> None:
-            # In the other job's own session, the browser has later ones than that job left.
-            cookies = given if left and await get_cookies(recorder.context) else left + given
-            if left_out := await set_cookies(recorder.context, cookies):
-                lines.put(f"{left_out} of {len(cookies)} cookie(s) are expired or invalid, and are not sent")
+            await set_cookies(recorder.context, cookies, lines.put)
             await Fetch(recorder, run.recording, self.settings, lines.put).run()
             run.cookies = await get_cookies(recorder.context)
 

@@ -185,16 +185,16 @@ class Jobs:
 
     def _with_references_checked(self, org: str, options: Mapping[str, Any]) -> dict[str, Any]:
         checked = dict(options)
-        try:
-            if host := options.get("cookies_from"):
-                checked["cookies_from"] = self.hosts.get(org, clean_host(host)).host
-            if job_id := options.get("attach_to_job"):
+        if host := options.get("cookies_from"):
+            checked["cookies_from"] = self.hosts.nearest(org, clean_host(host))
+        if job_id := options.get("attach_to_job"):
+            try:
                 other = self.get(org, job_id)
-                if other.completed_at and (datetime.now(UTC) - other.completed_at).total_seconds() > KEPT_SECONDS:
-                    raise WrongState(f"job {other.id} ended more than a day ago, and its login has been forgotten")
-                checked["attach_to_job"] = other.id
-        except NotFound as error:
-            raise InvalidInput(str(error)) from None
+            except NotFound as error:
+                raise InvalidInput(f"attach_to_job: {error}") from None
+            if other.completed_at and (datetime.now(UTC) - other.completed_at).total_seconds() > KEPT_SECONDS:
+                raise WrongState(f"job {other.id} ended more than a day ago, and its login has been forgotten")
+            checked["attach_to_job"] = other.id
         return checked
 
     def _submitted_before(self, org: str, urls: Sequence[str], options: Mapping[str, Any], key: str) -> list[Job]:

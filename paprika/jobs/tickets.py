@@ -8,6 +8,7 @@ import logging
 from contextlib import suppress
 from typing import Any
 
+from kombu.entity import Queue
 from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
 
@@ -19,9 +20,12 @@ MAX_AT_ONCE = 500
 MAX_WAITING = 2000
 
 
-def own_queue(worker_id: str) -> str:
-    """For tickets that only this worker may take."""
-    return f"paprika.jobs.{worker_id}"
+def worker_queue(purpose: str, worker_id: str) -> Any:
+    """It is never declared, so it is only a list, and nothing of it stays in Redis once that is empty.
+
+    A worker has a new id each time that it starts, so none inherits another's messages.
+    """
+    return Queue(f"paprika.{purpose}.{worker_id}", no_declare=True)
 
 
 class Tickets:
@@ -29,7 +33,7 @@ class Tickets:
         self._celery, self._redis = celery, redis
 
     def issue(self, count: int, worker_id: str | None = None) -> None:
-        queue = worker_id and own_queue(worker_id)
+        queue = worker_id and worker_queue("jobs", worker_id)
         try:
             with self._celery.producer_or_acquire() as producer:
                 for _ in range(min(count, MAX_AT_ONCE)):
@@ -39,6 +43,7 @@ class Tickets:
 
     def top_up(self, waiting: int, worker_id: str | None = None) -> None:
         with suppress(RedisError):
-            in_redis = self._redis.llen(own_queue(worker_id) if worker_id else self._celery.conf.task_default_queue)
+            name = worker_queue("jobs", worker_id).name if worker_id else self._celery.conf.task_default_queue
+            in_redis = self._redis.llen(name)
             if (short := min(waiting, MAX_WAITING) - in_redis) > 0:
                 self.issue(short, worker_id)

@@ -7,6 +7,7 @@ from paprika.cookies import MAX_COOKIES, Cookie, by_key, read_cookie, read_cooki
 from paprika.errors import InvalidInput
 
 HTTP_ONLY = "#HttpOnly_"
+A_COOKIE = re.compile(r"\b(TRUE|FALSE)\b|[\s,;]/[^\s,;]*[\s,;]", re.IGNORECASE)  # a flag, or a path
 
 
 def read_cookie_file(text: str, host: str | None = None) -> list[Cookie]:
@@ -17,7 +18,7 @@ def read_cookie_file(text: str, host: str | None = None) -> list[Cookie]:
     lines = [(number, line.strip()) for number, line in enumerate(re.split(r"\r\n?|\n", text), 1)]
     rows = [(n, line) for n, line in lines if line.strip(",;") and (line.startswith(HTTP_ONLY) or line[0] != "#")]
     # Above the first cookie there may be a title, or the names of the columns.
-    first = next((position for position, (_, line) in enumerate(rows) if re.search("TRUE|FALSE", line.upper())), 0)
+    first = next((position for position, (_, line) in enumerate(rows) if A_COOKIE.search(line)), 0)
     if len(rows) - first > MAX_COOKIES:
         raise InvalidInput(f"there are more than {MAX_COOKIES} cookies")
     return list(by_key(_from_line(line, f"line {number}") for number, line in rows[first:]).values())

@@ -13,7 +13,7 @@ from paprika.cookies import Cookie, Key, key_of
 from paprika.db.database import Database
 from paprika.db.models import Host, VisitedUrl
 from paprika.db.vault import Vault
-from paprika.errors import NotFound
+from paprika.errors import InvalidInput, NotFound, SetupError
 from paprika_client.urls import glob
 
 # A cookie, and since when a browser has had it so: 0 if it was given it, and None if it has since dropped it.
@@ -41,10 +41,29 @@ class Hosts:
 
     def put(self, org: str, host: str, cookies: Sequence[Cookie] | None = None, **fields: Any) -> Host:
         """Create or change a record. What is left out stays as it is."""
-        if cookies is not None:
-            fields |= self._sealed([(cookie, time.time()) for cookie in cookies])
         with self._db.transaction() as session:
-            return self._write(session, org, host, **fields)
+            record = self._write(session, org, host, **fields)
+            if cookies is None:
+                return record
+            try:
+                since = {(key_of(cookie), cookie["value"]): at for cookie, at in self._dated(record)}
+            except SetupError:  # replacing them is how to recover from the loss of the key
+                since = {}
+            dated = [(cookie, since.get((key_of(cookie), cookie["value"]), time.time())) for cookie in cookies]
+            return self._write(session, org, host, **self._sealed(dated))
+
+    def nearest(self, org: str, host: str) -> str:
+        """The registered host whose cookies serve this one: itself, or else the closest domain above it."""
+        labels = host.split(".")
+        above = [".".join(labels[start:]) for start in range(len(labels))]
+        with self._db.transaction() as session:
+            found = set(
+                session.scalars(select(Host.host).where(Host.org == org, Host.host.in_(above), Host.cookie_count > 0))
+            )
+        try:
+            return next((each for each in above if each in found), None) or self.get(org, host).host
+        except NotFound as error:
+            raise InvalidInput(f"cookies_from: {error}") from None
 
     def delete(self, org: str, host: str) -> None:
         self.get(org, host)
@@ -61,11 +80,16 @@ class Hosts:
             session.execute(update(Host).filter_by(org=org, host=host).values(last_used_at=datetime.now(UTC)))
         return self.cookies(record)
 
-    def merge(self, org: str, host: str, changes: Mapping[Key, Change], **fields: Any) -> None:
-        """Take over a browser's changes, except where the record has later ones: another may share the login."""
+    def merge(self, org: str, host: str, changes: Mapping[Key, Change], is_source: bool, **fields: Any) -> None:
+        """Take over a browser's changes, except where the record has later ones: another may share the login.
+
+        `is_source` says that the browser was given its cookies from this record.
+        """
         with self._db.transaction() as session:
             record = self._write(session, org, host, **fields)
             held = {key_of(cookie): (cookie, at) for cookie, at in self._dated(record)}
+            if is_source and held:  # what it has not touched is no news, and may have been removed here since
+                changes = {key: change for key, change in changes.items() if change[1] != 0}
             for key, (cookie, at) in changes.items():
                 stored, stored_at = held.get(key, (None, -1.0))
                 if at is None and stored and stored["value"] == cookie["value"]:

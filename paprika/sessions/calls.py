@@ -18,7 +18,9 @@ from redis import Redis, RedisError
 from redis.asyncio import Redis as AsyncRedis
 
 from paprika import errors
+from paprika.browser.cdp import CdpError
 from paprika.errors import PaprikaError, TimedOut, Unavailable
+from paprika.jobs.tickets import worker_queue
 
 log = logging.getLogger(__name__)
 
@@ -28,11 +30,6 @@ LOOK_SECONDS = 0.25
 ABSENT_LOOKS = 4  # long enough for a worker to connect again
 LOOKS_PER_CHECK = 8
 UNSURE = "an action that was under way may or may not have taken effect"
-
-
-def call_queue(worker_id: str) -> str:
-    """A worker has a new id each time that it starts, so none inherits calls."""
-    return f"paprika.calls.{worker_id}"
 
 
 def _presence(worker_id: str) -> str:
@@ -57,7 +54,7 @@ class Caller:
                 CALL_TASK,
                 (self._inbox, procedure, arguments),
                 task_id=call_id,
-                queue=call_queue(worker_id),
+                queue=worker_queue("calls", worker_id),
                 expires=EXPIRY_SECONDS,
                 ignore_result=True,
                 argsrepr="(hidden)",
@@ -87,7 +84,8 @@ class Caller:
             ((_, listeners),) = cast(list[tuple[bytes, int]], self._redis.pubsub_numsub(_presence(worker_id)))
             absent, looks = 0 if listeners else absent + 1, looks + 1
             if absent >= ABSENT_LOOKS:
-                self._redis.delete(call_queue(worker_id))  # so that none is run after its caller has been told this
+                # So that no call is run after its caller has been told this.
+                self._redis.delete(worker_queue("calls", worker_id).name)
                 raise Unavailable(f"the worker {worker_id} has died or lost its connection; {UNSURE}")
             if looks % LOOKS_PER_CHECK == 0 and answers.empty():
                 check()
@@ -115,6 +113,8 @@ class Answerer:
             answer = b"b" + result if isinstance(result, bytes) else b"j" + json.dumps(result).encode()
         except PaprikaError as error:
             answer = _failure(error)
+        except CdpError as error:
+            answer = _failure(Unavailable(f"the browser failed: {error}"))
         except Exception as error:
             log.exception("a call failed")
             answer = _failure(Unavailable(f"internal error in the worker: {type(error).__name__}"))

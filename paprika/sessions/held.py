@@ -23,18 +23,18 @@ from paprika.capture.spool import Spool
 from paprika.db.models import SessionRow
 from paprika.errors import NotFound, PaprikaError, TimedOut, Unavailable, WrongState
 from paprika.jobs.runner import Runner, Work
+from paprika.sessions.attendance import attend
 from paprika.sessions.lifetime import Lifetime
 from paprika.sessions.login import CookieWatch
-from paprika.sessions.rows import SessionRows
-from paprika.urls import BLANK
+from paprika.sessions.rows import FETCH, SessionRows
+from paprika.urls import BLANK, is_http
 from paprika.waiting import limited
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
-FETCH = "fetch"  # in place of an action's name
 TICK_SECONDS = 0.25
-LAST_LOOK_SECONDS, GAP_SECONDS = 3, 60  # at the end: to read the page, and to complete its large files
+LAST_LOOK_SECONDS, GAP_SECONDS = 15, 60  # at the end: to read the page, and to complete its large files
 
 
 class Held:
@@ -59,7 +59,8 @@ class Held:
         self._runner, self._rows, self._options = runner, rows, options
         self._ending = asyncio.Event()
         self._lost = False
-        self._keeps_rest = True
+        # A session that was opened for a fetch adds nothing to its job until that has been captured.
+        self.has_results = row.current_action != FETCH
         self._last: Recording | None = None
         self._turn = asyncio.Lock()
         self._current: str | None = None
@@ -95,9 +96,9 @@ class Held:
             self.ready.set()
             self.closed.set()
 
-    def end(self, reason: str, keep_rest: bool = True) -> None:
+    def end(self, reason: str) -> None:
         if not self.reason:
-            self.reason, self._keeps_rest = reason, keep_rest
+            self.reason = reason
             self._ending.set()
 
     async def while_open(self, work: Coroutine[Any, Any, T]) -> T:
@@ -122,25 +123,26 @@ class Held:
     async def act(self, name: str, arguments: Json) -> Json | bytes:
         """A picture, or the envelope with the `url` that the tab then shows."""
         action, began = ACTIONS[name], time.monotonic()
-        seconds, page, result = time_limit(action, arguments), None, None
+        seconds, page, result, failure = time_limit(action, arguments), None, None, None
         try:
             async with self._taking_turn(None if action.inspects else name, seconds):
                 page = self.browsing.page(arguments.get("page_id"))
-                result, status = await perform(action, page, arguments, began + seconds - time.monotonic()), "OK"
+                result = await perform(action, page, arguments, began + seconds - time.monotonic())
         except ActionFailed as error:
-            context = self.browsing.context
-            if not context.browser.alive or context.crashed.is_set():
-                await asyncio.Future()  # the lane is about to notice, and the caller to be told the real cause
-            if not action.enveloped:
-                raise (TimedOut if isinstance(error, Overdue) else Unavailable)(str(error)) from None
-            status = "NO_MATCH" if isinstance(error, NoMatch) else f"ERR: {error}"
+            failure = error
+        context = self.browsing.context
+        if not context.browser.alive or context.crashed.is_set():
+            await _until_cancelled()  # the lane is about to notice, and the caller to be told the real cause
+        if failure and not action.enveloped:
+            raise (TimedOut if isinstance(failure, Overdue) else Unavailable)(str(failure))
+        status = "NO_MATCH" if isinstance(failure, NoMatch) else f"ERR: {failure}" if failure else "OK"
         if isinstance(result, bytes):
             return result
         elapsed = round((time.monotonic() - began) * 1000)
         return {"status": status, "elapsed_ms": elapsed, "result": result, "url": page and page.url}
 
     async def fetch(self, work: Work, recording: Recording) -> bool:
-        """The stage for a fetch job in this session."""
+        """The stage for a fetch job in this session: the session's own, or one that is attached to it."""
         await self.ready.wait()
         try:
             return await self.while_open(self._fetch(work, recording))
@@ -171,12 +173,16 @@ class Held:
                 context.front.session.tell("Emulation.setScriptExecutionDisabled", value=False)
                 await journal.recorder.downloads.stop()
                 exchanges = journal.cut(lambda _: False)
-                if not recording.options.attach_to_job:
+                if not self.has_results:
                     journal.count_as_stored(exchanges)
 
     @property
     def _has_history(self) -> bool:
         return bool(self.browsing.visited)
+
+    @property
+    def _is_due(self) -> bool:
+        return self.has_results and self._current != FETCH and self.browsing.journal.is_due
 
     @asynccontextmanager
     async def _taking_turn(self, name: str | None, seconds: float | None) -> AsyncIterator[None]:
@@ -194,13 +200,15 @@ class Held:
             raise Overdue(f"not run: it waited {seconds:g} s for {self._current} to finish") from None
         self._current = name
         try:
+            if self.reason:
+                await _until_cancelled()
             self.browsing.context.accept_dialogs()
             yield
         finally:
             self._current = None
             self.lifetime.note_action(time.time())
             if expiry := self.lifetime.expiry(time.time()):
-                asyncio.get_running_loop().call_soon(self.end, expiry)
+                self.end(expiry)
             self._turn.release()
 
     async def _serve(self, context: Context) -> None:
@@ -209,14 +217,15 @@ class Held:
             publish = partial(runner.publisher.append, row.job_id)
             journal = Journal(recorder, row.initial_url or BLANK, self._options, publish)
             self.browsing, self.cookie_watch = Browsing(journal, self.lane.index, self.log), CookieWatch(context)
-            context.is_attended = lambda: not self._current and self.lifetime.is_attended(time.time())
+            if context.browser.display:
+                attend(context, lambda: not self._current and self.lifetime.is_attended(time.time()))
             context.on(
                 "Context.sessionClosed", lambda *_: None if context.tabs else self.end("its last tab was closed")
             )
             await context.front.draw_everything()
             if row.cookies_from:
                 cookies = await asyncio.to_thread(runner.logins.hosts.use, row.org, row.cookies_from)
-                await set_cookies(context, cookies)
+                await set_cookies(context, cookies, self.log)
             self.is_open = True
             self.lifetime.note_action(time.time())
             if not await asyncio.to_thread(self._rows.opened, row, self.lane.index):
@@ -224,7 +233,7 @@ class Held:
             self.ready.set()
             await self._live()
             await self._stop_tasks()
-            if self._keeps_rest:
+            if self.has_results:
                 await self._take_last_look()
 
     async def _live(self) -> None:
@@ -234,13 +243,13 @@ class Held:
                 await limited(self._ending.wait(), TICK_SECONDS)
             if not self._current and (expiry := self.lifetime.expiry(time.time())):
                 self.end(expiry)
-            elif self._current != FETCH and self.browsing.journal.is_due and (not storing or storing.done()):
+            elif self._is_due and (not storing or storing.done()):
                 storing = self.start(self._store_stretch())
 
     async def _store_stretch(self) -> None:
         journal = self.browsing.journal
         try:
-            if self._current != FETCH:
+            if self._is_due:
                 await journal.store(journal.recording())
         except Exception as error:  # it stays in line, and the session is worth more than this attempt
             log.warning("session %s could not store what it has loaded yet: %s", self.row.id, error)
@@ -255,23 +264,33 @@ class Held:
         self._last = last = journal.recording()
         if not self._has_history and not journal.recorder.traffic.exchanges:
             return
-        with suppress(TimeoutError, CdpError):
-            async with asyncio.timeout(LAST_LOOK_SECONDS):
-                if snapshots := await journal.read(context.front, with_markup=True):
-                    last.page, last.frames = snapshots[0], snapshots[1:]
+        context.accept_dialogs()
+        await context.front.break_endless_loop()
+        with suppress(TimeoutError):
+            if snapshots := await limited(journal.read(context.front, with_markup=True), LAST_LOOK_SECONDS):
+                last.page, last.frames = snapshots[0], snapshots[1:]
+        if not last.page and context.tabs and is_http(self.browsing.page(None).url) and context.main_realm:
+            last.problems.append("the last page of a session could not be read")
+        elif last.page and not is_http(last.page.url):
+            last.page = None
         with suppress(TimeoutError, CdpError):
             await limited(journal.catch_up(), 1 if self._runner.stopping.is_set() else GAP_SECONDS)
-        if cookies := await get_cookies(context):
-            await asyncio.to_thread(self._runner.logins.leave, self.row.org, self.row.job_id, cookies)
+        await asyncio.to_thread(self._runner.logins.leave, self.row.org, self.row.job_id, await get_cookies(context))
 
     async def _store_the_rest(self) -> None:
         loss = None
-        if self.is_open and self._keeps_rest:
+        if self.is_open and self.has_results:
             journal = self.browsing.journal
             last = self._last or journal.recording()
+            if self._lost and self._has_history:
+                last.problems.append(f"a session ended early: {self.reason}")
             try:
                 await journal.store(last, last=True)
             except Exception as error:
                 log.warning("session %s could not store the last that it loaded: %s", self.row.id, error)
                 loss = f"the last that a session loaded could not be stored: {error}"
         await asyncio.to_thread(self._rows.close, self.row, self.reason or "", loss=loss)
+
+
+async def _until_cancelled() -> None:
+    await asyncio.Future()

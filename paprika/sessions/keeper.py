@@ -15,7 +15,7 @@ from paprika.jobs.lifecycle import Claim
 from paprika.jobs.runner import Runner
 from paprika.registries.hub_settings import HubSettings
 from paprika.sessions.held import Held
-from paprika.sessions.rows import SessionRows
+from paprika.sessions.rows import FETCH, SessionRows
 
 log = logging.getLogger(__name__)
 
@@ -82,7 +82,7 @@ class Keeper:
     def _session_for(self, claim: Claim) -> SessionRow:
         ttls = {"idle_ttl_s": KEPT_IDLE_SECONDS, "absolute_ttl_s": KEPT_SECONDS}
         place = {"worker_id": self.runner.worker_id, "headless": False, "initial_url": claim.url}
-        return self.rows.create(claim.org, claim.job_id, "opening", current_action="fetch", **ttls, **place)
+        return self.rows.create(claim.org, claim.job_id, "opening", current_action=FETCH, **ttls, **place)
 
     def _hold(self, row: SessionRow, lane: Lane, free_lane: Callable[[], None], claim: Claim | None = None) -> None:
         runner = self.runner
@@ -114,14 +114,16 @@ class Keeper:
     def _fetch_own(self, held: Held, claim: Claim, free_lane: Callable[[], None]) -> None:
         def captured() -> None:
             if claim.fetch_options.keep_session:
+                held.has_results = True
                 self.rows.renew({held.row.id: held.status})
             else:
-                self._end(held, "its job was fetched", keep_rest=False)
+                self._end(held, "its job was fetched")
                 self.runner.lanes.submit(held.closed.wait()).result()
                 free_lane()
 
         if not self._fetch(held, claim, captured):
-            self._end(held, "its job did not complete", keep_rest=False)
+            held.has_results = False
+            self._end(held, "its job did not complete")
 
     def _fetch_attached(self, held: Held) -> None:
         runner = self.runner
@@ -138,5 +140,5 @@ class Keeper:
     def _log(self, row: SessionRow, line: str) -> None:
         self.runner.live.write(row.job_id, line)
 
-    def _end(self, held: Held, reason: str, keep_rest: bool = True) -> None:
-        self.runner.lanes.loop.call_soon_threadsafe(held.end, reason, keep_rest)
+    def _end(self, held: Held, reason: str) -> None:
+        self.runner.lanes.loop.call_soon_threadsafe(held.end, reason)

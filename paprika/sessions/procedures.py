@@ -62,9 +62,8 @@ class Procedures:
             raise WrongState("the tab shows no site, so name the host")
         held.lifetime.note_action(time.time())
         changes = await held.while_open(held.cookie_watch.changes(None if all_cookies else host))
-        # What it has from this very record and has not touched is no news, and may have been removed there since.
-        news = {key: change for key, change in changes.items() if change[1] != 0 or host != held.cookies_from}
-        await asyncio.to_thread(self._runner.logins.hosts.merge, held.row.org, host, news, **fields)
+        merge = self._runner.logins.hosts.merge
+        await asyncio.to_thread(merge, held.row.org, host, changes, host == held.cookies_from, **fields)
         return {"host": host, "saved_count": sum(at is not None for _, at in changes.values())}
 
     async def view(self, session_id: str, channel: str) -> None:
@@ -88,12 +87,12 @@ class Procedures:
                         if (context := lane.context) and context.tabs:
                             return await limited(context.front.preview(width, quality), PREVIEW_SECONDS / 4)
                     await asyncio.sleep(0.05)
-        raise TimedOut(f"lane {lane_idx} drew nothing within {PREVIEW_SECONDS} s")
+        raise TimedOut(f"lane {lane_idx} drew nothing within {PREVIEW_SECONDS} s: its page is stuck, or shows a dialog")
 
-    async def photograph(self, job_id: str, url: str, width: int, quality: int) -> Json:
+    async def photograph(self, job_id: str, session_id: str | None, url: str, width: int, quality: int) -> Json:
         """Add to a job a picture of what its lane shows."""
         try:
-            jpeg = await limited(self._context_of(job_id).front.preview(width, quality), PREVIEW_SECONDS)
+            jpeg = await limited(self._context_of(job_id, session_id).front.preview(width, quality), PREVIEW_SECONDS)
         except (CdpError, TimeoutError):
             raise WrongState(f"the lane of job {job_id} drew nothing: its page is loading, stuck or gone") from None
         recording = Recording(url, FetchOptions(), Spool(len(jpeg)))
@@ -110,9 +109,10 @@ class Procedures:
             raise NotFound(f"session {session_id} has ended")
         return held
 
-    def _context_of(self, job_id: str) -> Context:
-        sessions = (held for held in reversed(self._keeper.sessions.copy().values()) if held.row.job_id == job_id)
-        held = next((held for held in sessions if held.is_open and not held.reason), None)
-        if context := self._runner.context_of(job_id) or (held and held.browsing.context):
+    def _context_of(self, job_id: str, session_id: str | None) -> Context:
+        held = self._keeper.sessions.get(session_id or "")
+        if held and held.is_open and not held.reason:
+            return held.browsing.context
+        if context := self._runner.context_of(job_id):
             return context
         raise WrongState(f"job {job_id} holds no lane")

@@ -16,6 +16,7 @@ from paprika.jobs.live import LiveLog
 from paprika.jobs.segments import Publication
 from paprika.urls import BLANK
 
+FETCH = "fetch"  # as a session's current action
 WAIT_SECONDS = 30  # for a lane
 LIVE = SessionRow.status.in_(("waiting", "opening", "open"))
 
@@ -108,6 +109,6 @@ class SessionRows:
                 self.close(row, "no lane became free", late)
                 continue
             # A fetch that it held is tried again, so only what else it loaded can be lost.
-            holds_more = row.status == "open" and row.current_action != "fetch"
+            holds_more = row.status == "open" and row.current_action != FETCH
             loss = "a session's worker was lost, and with it what had been loaded in the last moments"
             self.close(row, "its worker stopped answering", late, loss=loss if holds_more else None)

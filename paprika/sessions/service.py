@@ -14,9 +14,9 @@ from sqlalchemy.exc import OperationalError
 from paprika.actions.catalog import ACTIONS, time_limit
 from paprika.actions.declaration import Action
 from paprika.db.models import Job, SessionRow
-from paprika.errors import AtCapacity, InvalidInput, NotFound, PaprikaError, Unavailable, WrongState
+from paprika.errors import AtCapacity, NotFound, PaprikaError, Unavailable, WrongState
 from paprika.fleet.workers import Workers
-from paprika.jobs.live import Changes
+from paprika.jobs.live import Changes, LiveLog
 from paprika.jobs.tickets import Tickets
 from paprika.registries.hosts import Hosts
 from paprika.sessions.calls import UNSURE, Caller
@@ -41,24 +41,24 @@ class Sessions:
     tickets: Tickets
     workers: Workers
     hosts: Hosts
+    live: LiveLog
     redis: Redis
 
     def __post_init__(self) -> None:
         # A session never moves, and its worker knows whether it has ended. So an action needs no query.
         self._as_opened = lru_cache(KNOWN_SESSIONS)(self.open_row)
 
-    def open(self, org: str, parent_job_id: str | None, lane_hint: int | None, **fields: Any) -> tuple[SessionRow, str]:
-        """The session, and the URL at which its tab has arrived."""
+    def open(
+        self, org: str, is_wanted: Callable[[], bool], parent_job_id: str | None, lane_hint: int | None, **fields: Any
+    ) -> tuple[SessionRow, str]:
+        """The session, and the URL at which its tab has arrived. It is given up if the caller does."""
         if fields["worker_id"]:
             self.workers.get(fields["worker_id"])
-        try:
-            if fields["cookies_from"]:
-                self.hosts.get(org, fields["cookies_from"])
-        except NotFound as error:
-            raise InvalidInput(str(error)) from None
+        if fields["cookies_from"]:
+            fields["cookies_from"] = self.hosts.nearest(org, fields["cookies_from"])
         row = self.rows.create(org, parent_job_id, "waiting", lane_idx=lane_hint, **fields)
         try:
-            self._await_lane(row)
+            self._await_lane(row, is_wanted)
         except PaprikaError:
             if not parent_job_id:
                 self.rows.discard_job(row)
@@ -70,6 +70,8 @@ class Sessions:
                 self.close(org, row.id, "its initial_url did not load")
                 raise Unavailable(f"{row.initial_url[:200]} did not load: {answer['status'].removeprefix('ERR: ')}")
             url = answer["url"]
+        if not is_wanted():
+            self.close(org, row.id, "its caller had left by the time that it opened")
         return self.get(org, row.id), url
 
     def get(self, org: str, session_id: str) -> SessionRow:
@@ -79,8 +81,9 @@ class Sessions:
         clamped = {name: min(max(seconds, MIN_KEPT_SECONDS), MAX_KEPT_SECONDS) for name, seconds in ttls.items()}
         return self._with_status(self._as_opened(org, session_id), "keep_alive", ttls=clamped)
 
-    def all(self, org: str, job_id: str | None = None) -> list[SessionRow]:
-        of_job = [SessionRow.job_id == job_id] if job_id else []
+    def all(self, org: str, job: Job | None = None) -> list[SessionRow]:
+        """The open ones. An attached job counts that of the other as its own."""
+        of_job = [(SessionRow.job_id == job.id) | (SessionRow.id == job.session_id)] if job else []
         return self.rows.find(SessionRow.org == org, SessionRow.status == "open", *of_job)
 
     def latest_of(self, jobs: Collection[Job]) -> dict[str, SessionRow]:
@@ -90,8 +93,7 @@ class Sessions:
         return {row.id: row for batch in batches for row in self.rows.find(SessionRow.id.in_(batch))}
 
     def open_one_of(self, job: Job) -> SessionRow:
-        rows = [row for row in self.latest_of([job]).values() if row.status == "open"] or self.all(job.org, job.id)
-        if not rows:
+        if not (rows := self.all(job.org, job)):
             raise NotFound(f"job {job.id} has no open session")
         return rows[-1]
 
@@ -127,14 +129,15 @@ class Sessions:
         return jpeg
 
     def photograph(self, job: Job, **picture: int) -> Json:
-        holders = [job.worker_id] if job.status == "running" and job.worker_id else []
-        holders += [row.worker_id or "" for row in reversed(self.all(job.org, job.id))]
-        if not holders:
+        row = next(reversed(self.all(job.org, job)), None)
+        if not (worker_id := row.worker_id if row else job.status == "running" and job.worker_id):
             raise WrongState(f"job {job.id} holds no lane")
-        file: Json = self._ask(holders[0], "photograph", job_id=job.id, url=job.url, **picture)
+        file: Json = self._ask(
+            worker_id, "photograph", job_id=job.id, session_id=row and row.id, url=job.url, **picture
+        )
         return file
 
-    def _await_lane(self, row: SessionRow) -> None:
+    def _await_lane(self, row: SessionRow, is_wanted: Callable[[], bool]) -> None:
         deadline, pinned = time.monotonic() + WAIT_SECONDS, row.worker_id
         with self.changes.to(row.id) as change:
             self.tickets.issue(1, pinned)
@@ -146,9 +149,13 @@ class Sessions:
                     return
                 if row.status == "closed":
                     raise Unavailable(f"the session did not open: {row.reason}")
-                if row.status == "waiting" and time.monotonic() < deadline:
+                if row.status == "waiting" and time.monotonic() < deadline and is_wanted():
                     self.tickets.top_up(1, pinned)
                 elif self.rows.close(row, "no lane became free", SessionRow.status == "waiting"):
+                    if not self.live.reachable():
+                        raise Unavailable(
+                            "Redis, through which sessions are reached, is away; try again when it is back"
+                        )
                     raise AtCapacity(
                         f"no lane became free within {WAIT_SECONDS} s (fleet at capacity); retry with backoff",
                         at_capacity=True,
@@ -173,9 +180,9 @@ class Sessions:
         arguments["session_id"], check, asked = row.id, partial(self._check_worker, row), datetime.now(UTC)
         try:
             return self.caller.call(row.worker_id or "", procedure, arguments, seconds + ANSWER_SECONDS, check)
-        except (NotFound, Unavailable):
+        except (NotFound, Unavailable) as error:
             now = self.rows.get(row.org, row.id)
-            if now.closed_at and now.closed_at < asked:
+            if now.closed_at and (now.closed_at < asked or isinstance(error, NotFound)):
                 raise _ended(now) from None
             raise
 

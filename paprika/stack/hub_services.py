@@ -26,7 +26,7 @@ def start_services(backends: Backends) -> Services:
     reaper = partial(reap_forever, rows.reap, partial(reap, Lifecycle(db, live), tickets), logins.forget_old)
     for work in (changes.listen_forever, caller.listen_forever, reaper):
         threading.Thread(target=work, daemon=True).start()
-    sessions = Sessions(rows, caller, changes, tickets, workers, logins.hosts, redis)
+    sessions = Sessions(rows, caller, changes, tickets, workers, logins.hosts, live, redis)
     return Services(
         jobs=Jobs(db, store, live, changes, tickets, logins.hosts, sessions.close_all_of),
         results=Results(db, store),

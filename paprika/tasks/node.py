@@ -15,8 +15,8 @@ from celery.worker.consumer import Consumer
 from kombu.common import ignore_errors
 from kombu.messaging import Consumer as QueueConsumer
 
-from paprika.jobs.tickets import CAPTURE_TASK, own_queue
-from paprika.sessions.calls import CALL_TASK, call_queue
+from paprika.jobs.tickets import CAPTURE_TASK, worker_queue
+from paprika.sessions.calls import CALL_TASK
 from paprika.sessions.keeper import Keeper
 
 log = logging.getLogger(__name__)
@@ -92,7 +92,8 @@ def run_node(
 ) -> None:
     """Serve until SIGINT or SIGTERM. `answer` must not block. `on_stop` is called once nothing more is being taken."""
     worker_id, lanes = keeper.runner.worker_id, keeper.runner.settings.lanes
-    gate, calls = LaneGate(lanes), CallChannel(app.amqp.queues.new_missing(call_queue(worker_id)))
+    gate, calls = LaneGate(lanes), CallChannel(worker_queue("calls", worker_id))
+    app.amqp.queues.select_add(worker_queue("jobs", worker_id))
 
     def capture(task: Any) -> str | None:
         task_id = task.request.id
@@ -139,7 +140,6 @@ def run_node(
     warnings.simplefilter("ignore", SecurityWarning)
     app.Worker(
         hostname=f"paprika@{worker_id}",
-        queues=[app.conf.task_default_queue, own_queue(worker_id)],
         consumer_cls=PromptConsumer,
         # Each lane has one thread capturing and may have another still writing the previous archive.
         concurrency=2 * lanes + CALL_THREADS,

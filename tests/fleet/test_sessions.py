@@ -68,7 +68,7 @@ def test_secrets_stay_out_of_redis_and_the_database(fleet, site):
     assert len(sealed) == 2 and "crumbs" not in str(sealed) + worker.output + fleet.hub_process.output
     client = redis.Redis(port=fleet.redis_port)
     assert not any(b"crumbs" in client.dump(key) for key in client.scan_iter())
-    assert not client.keys("paprika.calls*") + client.keys("unacked")
+    assert not client.keys("*paprika.calls*") + client.keys("unacked")
 
     worker.stop()
     fleet.worker(lanes=1, PAPRIKA_SECRET_KEY="x" * 32)

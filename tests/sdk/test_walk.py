@@ -110,3 +110,18 @@ def test_a_part_of_the_python_manual_with_a_kill_halfway(hub, site, tmp_path):
     for name in ("_static", "faq", "tutorial", "using", "index.html"):
         (tmp_path / name).symlink_to(MANUAL / name)
     assert walk_with_a_kill(hub, site, tmp_path) > 30
+
+
+def test_a_later_run_takes_up_what_failed_or_was_too_deep(page, site):
+    grow(site)
+    site.route("", lambda r: r.send("<a href=a>a</a><a href=gone>g</a>", "text/html", 503 if r.count == 1 else 200))
+    runs = [names(site, walk(page, start_url=site.url(), max_depth=depth)) for depth in (1, 1, 2, 2)]
+    assert (runs, site.hits("gone")) == (["", "/ a", "a1 a2 b", ""], 1)
+
+
+def test_error_pages_are_known_through_a_service_worker(page, site):
+    site.file("sw.js", "onfetch = (event) => event.respondWith(fetch(event.request))", "text/javascript")
+    page.goto(site.page("<a href=missing>m</a><script>navigator.serviceWorker.register('sw.js')</script>"))
+    page.evaluate("() => navigator.serviceWorker.ready.then(() => {})")
+    walker = walk(page)
+    assert (names(site, walker), walker.skipped) == ("/", {site.url("missing"): "the site answered HTTP 404"})

@@ -17,6 +17,7 @@ def login(hub, site):
     """`login?TOKEN` sets a cookie, and `me` shows the cookies that it is sent."""
     set_cookie = "token={}; Path=/; HttpOnly".format
     site.route("login", lambda r: r.send("in", "text/html", headers={"Set-Cookie": set_cookie(r.path.split("?")[1])}))
+    site.page("out", "logout", headers={"Set-Cookie": "token=; Path=/; Max-Age=0"}, expect=False)
     site.route("me", lambda request: request.send(f"<p>[{request.headers.get('Cookie', '')}]", "text/html"))
     yield
     hub.delete(f"/hosts/{FIRST_PARTY}")
@@ -81,6 +82,8 @@ def test_import(hub, tmp_path):
         "sid": "new",
         "lang": "ja",
     }
+    job = hub.sdk.create_job("http://127.0.0.3/", cookies_from="app.store.example")
+    assert job["options"]["cookies_from"] == "store.example"
     text.write_text("\n".join([*lines, "oops"]))
     failed = paprika("hosts", "import", text, PAPRIKA_HUB=hub.url)
     assert (failed.returncode, "cookies.txt: line 4" in failed.stderr, hub.get("/hosts/news.example").status_code) == (
@@ -135,3 +138,32 @@ def test_an_attached_job_runs_in_a_kept_session(hub, site, login):
     assert (second.job["lane_idx"], second.job["session_id"]) == (kept["lane_idx"], kept["session_id"])
     assert hub.sdk.cancel_job(first)["cancelled"] is False
     assert hub.json(f"/jobs/{first}")["progress"]["phase"] == "keepalive_closed"
+
+
+def test_saving_again_and_again_follows_the_browser(hub, site, login):
+    refused = {"name": "__Secure-a", "value": "1"}
+    hub.sdk.put_host(FIRST_PARTY, cookies=[refused, {"name": "lax", "value": "1", "sameSite": "None"}])
+    with hub.sdk.session(site.url("me"), cookies_from=FIRST_PARTY, headless=True) as page:
+
+        def saved():
+            return {each["name"]: each["value"] for each in page.save_cookies_to_host()["cookies"]}
+
+        assert page.inner_text("p") == "[lax=1]"
+        for value in ("en", "fr", "en"):
+            page.goto(site.url(f"login?{value}"))
+            hub.put(f"/hosts/{FIRST_PARTY}", json=hub.json(f"/hosts/{FIRST_PARTY}"))
+            assert saved() == {"__Secure-a": "1", "lax": "1", "token": value}
+        page.goto(site.url("logout"))
+        assert "token" not in saved()
+        hub.delete(f"/hosts/{FIRST_PARTY}")
+        assert saved() == {"lax": "1"}
+    assert "not sent: __Secure-a" in hub.get(f"/jobs/{page.job_id}/log.txt").text
+
+
+def test_an_attached_job_does_not_undo_a_logout(hub, site, login):
+    kept = hub.capture(site.url("login?abc"), keep_session=True).job
+    hub.post(f"/sessions/{kept['session_id']}/navigate", json={"url": site.url("logout")})
+    assert "[]" in hub.capture(site.url("me"), attach_to_job=kept["job_id"]).html
+    hub.delete(f"/sessions/{kept['session_id']}")
+    assert "[]" in hub.capture(site.url("me"), attach_to_job=kept["job_id"]).html
+    assert hub.results(kept["job_id"]).receipt["final_url"] == site.url("login?abc")

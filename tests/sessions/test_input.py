@@ -54,6 +54,23 @@ def test_a_click_waits_until_it_can_land(show, markup):
     assert page.evaluate("window.hits") == 1
 
 
+def test_a_click_is_not_misled_by_what_its_own_arrival_moves(show):
+    style = (
+        "<style>nav p {display:none;height:90px;margin:0} nav:hover p {display:block} button {display:block}</style>"
+    )
+    page = show(f"{style}<nav>Menu<p></nav><button id=a>a</button><button id=b style='height:400px'>b</button>")
+    page.evaluate("clicked = []; onclick = (event) => clicked.push(event.target.id)")
+    page.hover("nav")
+    page.click("#a")
+    assert page.evaluate("clicked") == ["a"]
+
+
+def test_a_page_that_never_comes_does_not_block_the_session(show, site):
+    page = show(f"<title>Here</title><a href={site.route('never', lambda request: request.hang())}>on</a>")
+    assert "the loading has been stopped" in failure(page.click, "a", timeout_s=1).status
+    assert page.title() == "Here"
+
+
 def test_failures_name_their_cause(show):
     page = show("<button>a</button><div id=veil style='position:fixed;inset:0'></div>")
     assert 'covered by <div id="veil">' in failure(page.click, "button", timeout_s=0.5).status
@@ -71,10 +88,11 @@ def test_failures_name_their_cause(show):
         "<a href=next id=go>on</a>",
         "<form action=next method=post><button id=go>on</button></form>",
         "<button id=go onclick=\"location = 'next'\">on</button>",
+        "<button id=go onclick=\"setTimeout(() => location = 'next', 10)\">on</button>",
         "<a href=hop id=go>on</a>",
         "<a href=forward id=go>on</a>",
     ],
-    ids=["link", "form", "script", "redirect", "script redirect"],
+    ids=["link", "form", "script", "timer", "redirect", "script redirect"],
 )
 def test_a_click_that_navigates_returns_with_the_next_page(show, site, control):
     def slowly(request):
@@ -96,9 +114,10 @@ def test_clicks_that_lead_nowhere_return(show, site):
     site.file("file.zip", b"PK" * 99, "application/zip")
     page = show(
         "<a href=#x>1</a> <a href=empty>2</a> <a href=file.zip>3</a> <a href=next onclick='return false'>4</a>"
-        "<button onclick=\"window.answer = confirm('?')\">5</button>"
+        "<button onclick=\"window.answer = confirm('?')\">5</button><a href=mailto:a@example.com>6</a> "
+        "<button onclick=\"location = 'someapp://open'\">7</button>"
     )
-    for number in "12345":
+    for number in "1234675":
         page.click(f"text={number}", timeout_s=10)
     assert (page.url, page.evaluate("answer")) == (site.url("#x"), True)
 

@@ -2,6 +2,7 @@ import re
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+import httpx
 import pytest
 
 from paprika_client import PaprikaError
@@ -127,7 +128,8 @@ def test_a_dead_browser_is_reported_and_loses_nothing(hub, shared_stack, site, t
         browser.kill()
     assert (action.exception().status_code, "the browser died" in str(action.exception())) == (502, True)
     assert "the browser died" in info(hub, page).json()["detail"]
-    assert not hub.finish(page.job_id).lacks(site)
+    job = hub.finish(page.job_id)
+    assert (job.lacks(site), job.receipt["reason"]) == ([], "a session ended early: the browser died")
     with hub.sdk.session(headless=True) as successor:
         assert successor.evaluate("1") == 1
 
@@ -138,6 +140,9 @@ def test_a_session_goes_ahead_of_queued_jobs(hub, site, threads):
     jobs = hub.submit_many([stuck] * 6, wait_seconds=600, max_wait_seconds=600)
     eventually(lambda: site.hits("stuck") == 3)
     sessions = hub.json("/jobs", mode="session")["total"]
+    with pytest.raises(httpx.ReadTimeout):
+        hub.post("/sessions", json={}, timeout=0.5)
+    eventually(lambda: hub.json("/jobs", mode="session")["total"] == sessions, 20)  # it went with its caller
     opening = threads.submit(hub.sdk.open_session, headless=True, worker_id=hub.sdk.list_workers()[0]["worker_id"])
     eventually(lambda: hub.json("/jobs", mode="session")["total"] > sessions)
     hub.sdk.cancel_job(jobs[0])

@@ -6,11 +6,12 @@ from paprika_client import PaprikaError
 from tests.sessions.test_input import failure
 from tests.support.hub import eventually
 from tests.support.processes import free_port
-from tests.support.site import FORBIDDEN, THIRD_PARTY
+from tests.support.site import FIRST_PARTY, FORBIDDEN, THIRD_PARTY
 
 SHOP = """<h1>Save</h1><ul><li>Tea <b>hot</b><li hidden>Coffee<li>Bob's "juice" >> 2 <button>Buy</button></ul>
 <button data-testid=save> Save </button><a href=x title=Help><img alt=Logo width=9 height=9></a>
-<label>Name <input placeholder='Your name'></label>
+<table><tr><td>Ann<td>42<i aria-hidden=true>x</i></table><p inert><button>Behind</button></p>
+<a href=y><img alt=Floating width=9 height=9 style='float:right'></a><label>Name <input placeholder='Your name'></label>
 <x-a id=host></x-a><script>host.attachShadow({mode: 'open'}).innerHTML = '<p class=in><i>Deep</i></p>'</script>"""
 
 
@@ -40,6 +41,13 @@ def test_selectors(show):
         "//li/b": "b",
         "li >> nth=-1 >> button": "button",
         "text=Bob's": "li",
+        "li >> text=Tea": "li",
+        "li >> ul b": "",
+        "ul >> > li:visible": "li li",
+        "h1 >> :scope": "h1",
+        'role=row[name="Ann 42"]': "tr",
+        "role=link[name=Floating]": "a",
+        "role=button[name=Behind]": "",
     }
     page.evaluate("for (const e of [...document.all, ...host.shadowRoot.querySelectorAll('*')]) e.lang = e.localName")
     found = {each: " ".join(one.get_attribute("lang") for one in page.locator(each).all()) for each in expected}
@@ -115,6 +123,9 @@ def test_evaluate(show):
         "async function () { return 3 }": 3,
         "function f() { return 4 }; f()": 4,
         "(() => 5)()": 5,
+        "// why\n(a = Number(7)) => a": 7,
+        "let z = 8; z": 8,
+        "const z = 9; z": 9,
         "undefined": None,
         "NaN": None,
         "2n ** 64n": 2**64,
@@ -161,3 +172,32 @@ def test_tabs(show, site):
     with pytest.raises(PaprikaError, match="PAPRIKA_ALLOW_NETWORKS"):
         session.open(site.url("", FORBIDDEN))
     eventually(lambda: len(session.refresh()) == 1)
+
+
+@pytest.mark.parametrize("host", [FIRST_PARTY, THIRD_PARTY])
+def test_a_pop_up_can_be_used_before_it_has_loaded(show, site, host):
+    markup = "<a href=more onclick='this.id = 1; return false'>More</a>"
+    url = site.route("pop", lambda request: (request.pause(2), request.send(markup, "text/html")), host)
+    session = show(f"<button onclick=\"window.open('{url}')\">b</button>")
+    session.click("button")
+    popup = eventually(lambda: session.refresh()[1:])[0]
+    popup.click("a")
+    assert (popup.get_attribute("a", "id"), popup.links(urls_only=True)) == ("1", [site.url("more", host)])
+    assert popup.capture()["url"] == url
+
+
+def test_a_slow_frame_is_waited_for(show, site):
+    site.route("frame", lambda request: (request.pause(2), request.send("<p>late", "text/html")))
+    page = show("<button onclick=\"document.body.innerHTML = '<iframe src=frame></iframe>'\">b</button>")
+    page.click("button")
+    assert page.inner_text("iframe >> p") == "late"
+
+
+def test_a_file_that_a_page_makes_is_kept(show, tmp_path):
+    page = show(
+        "<a download='表 1.csv'>Export</a>"
+        "<script>document.querySelector('a').href = URL.createObjectURL(new Blob(['a,b']))</script>"
+    )
+    page.click("a")
+    eventually(lambda: page.save_assets(tmp_path, kind="other") and (tmp_path / "表_1.csv").exists(), 10)
+    assert (tmp_path / "表_1.csv").read_text() == "a,b"

@@ -69,6 +69,25 @@ def test_a_person_takes_over_a_kept_job(hub, site, watch):
     hub.results(job["job_id"]).assert_complete(site)
 
 
+def test_the_session_follows_a_person_through_pop_ups_and_dialogs(hub, site, watch):
+    popup = site.page("<body style='height:100vh' onclick=\"opener.answer = confirm('Sure?')\">", "popup")
+    page = hub.sdk.open_session(
+        site.page(f"{RED_PAGE}<script>onclick = () => open('popup', 'x', 'width=300')</script>")
+    )
+    viewer = watch(page.novnc_url)
+    viewer.mouse.click(450, 700)
+    eventually(lambda: page.state()["url"] == popup and page.links() == [])
+    eventually(lambda: not is_red(viewer.screenshot(), (450, 700)))
+    viewer.mouse.click(450, 700)
+    eventually(lambda: "dialog is waiting" in hub.get(f"/sessions/{page.session_id}/outline").text)
+    assert page.evaluate("[toolbar.visible, opener.answer]") == [True, True]
+
+    viewer.keyboard.press("Control+t")
+    eventually(lambda: len(page.refresh()) == 3)
+    page.close()
+    hub.results(page.job_id).assert_complete(site)
+
+
 def test_only_input_keeps_a_watched_session_alive(hub, site, watch):
     flicker = "<script>setInterval(() => i.value = Math.random(), 50)</script>"
     page = hub.sdk.open_session(site.page(RED_PAGE + flicker), idle_ttl_s=8)

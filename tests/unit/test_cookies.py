@@ -71,3 +71,8 @@ def test_an_error_names_the_place_and_not_the_value():
 def test_which_cookies_belong_to_a_host():
     domains = "a.example.com", "www.a.example.com", ".example.com", "example.com", "aa.example.com", ".b.example.com"
     assert [concerns({"domain": each}, "a.example.com") for each in domains] == [True] * 3 + [False] * 3
+
+
+def test_a_bad_first_line_is_not_taken_for_a_title():
+    with pytest.raises(InvalidInput, match="line 1"):
+        read_cookie_file("a.example\tyes\t/\tno\t0\ta\t1\na.example\tTRUE\t/\tFALSE\t0\tb\t2")

@@ -1,5 +1,6 @@
 """The parts of sessions that need no browser."""
 
+import base64
 import json
 import struct
 from urllib.parse import quote, quote_plus
@@ -62,20 +63,38 @@ def test_a_kept_session_goes_from_keepalive_to_running_and_back_and_then_ends():
 def masked(password, body, url="http://a/"):
     passwords, exchange = Passwords(), Exchange("1", url, request_body=body.encode())
     for end in range(len(password) + 1):
-        passwords.note("field", password[:end])
+        passwords.note("field", "p", password[:end])
     passwords.mask(exchange)
     return exchange.url, exchange.request_body.decode()
 
 
 @given(st.text(st.characters(exclude_categories=["C"]), min_size=4, max_size=12))
 def test_a_password_is_masked_in_each_encoding(text):
-    password = f"p{text}"
+    password = f"p{text}".strip()
     for spelling in (quote_plus(password), quote(password, safe=""), password):
         assert masked(password, f"a=1&p={spelling}&z=2")[1] == "a=1&p=[redacted]&z=2"
     for ascii_only in (True, False):
         assert masked(password, json.dumps({"p": password}, ensure_ascii=ascii_only))[1] == '{"p": "[redacted]"}'
 
 
-def test_a_common_word_as_password_takes_little_else_with_it():
-    url, body = masked("admin", 'admin=admin&administrator=1 {"admin": "admin"}', "http://a/admin/?p=admin")
-    assert (url, body) == ("http://a/admin/?p=[redacted]", 'admin=[redacted]&administrator=1 {"admin": "[redacted]"}')
+@pytest.mark.parametrize(
+    "spelling",
+    [
+        "Zq0%22p%E4ss-w0rd",
+        json.dumps(json.dumps('Zq0"päss-w0rd'))[3:-3],
+        base64.b64encode('user:Zq0"päss-w0rd'.encode()).decode(),
+        'Zq0"päss',
+    ],
+    ids=["Latin-1", "JSON in JSON", "Base64", "its beginning"],
+)
+def test_roundabout_spellings(spelling):
+    assert masked('Zq0"päss-w0rd ', f"x={spelling}&y=1")[1] == "x=[redacted]&y=1"
+
+
+@pytest.mark.parametrize("password", ["1", "admin", "1qazXSW2", "password"])
+def test_masking_takes_nothing_else_with_it(password):
+    innocent = "http://a/admin/password/1?page=1&role=admin", '{"price": 1.5, "admin": 1} password=&administrator=1'
+    assert masked(password, innocent[1], innocent[0]) == innocent
+    sent = f'--x\r\nContent-Disposition: form-data; name="p"\r\n\r\n{password}\r\n {{"passcode":"{password}"}}'
+    hidden = sent.replace(f"\n{password}", "\n[redacted]").replace(f':"{password}', ':"[redacted]')
+    assert masked(password, sent, f"http://a/?password={password}") == ("http://a/?password=[redacted]", hidden)

@@ -1,25 +1,23 @@
 """Visiting a site page by page, in one tab."""
 
-import secrets
 from collections.abc import AsyncIterator, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypedDict, Unpack
+from typing import TypedDict, Unpack
 
-from paprika_client.aio.hub import segment
 from paprika_client.aio.page import Page
+from paprika_client.aio.walk_memory import History, Saved
 from paprika_client.errors import PaprikaActionError, PaprikaError
 from paprika_client.frontier import Frontier, Order, Step
 from paprika_client.replies import Json
 from paprika_client.scope import Scope, as_list
-from paprika_client.urls import glob, host_key, page_key
+from paprika_client.urls import page_key
 
 PAGE_TYPES = ("text/html", "application/xhtml+xml", "", None)
 # The same as `goto` tells, for a page that is on show already.
 ARRIVAL = """({url: location.href, mime: document.contentType, shown: true,
   http_status: performance.getEntriesByType("navigation")[0]?.responseStatus})"""
 MODAL_STEPS = 2
-VISITED_PER_REQUEST = 1000
 
 
 @dataclass(frozen=True)
@@ -82,8 +80,11 @@ class Walker:
         )
         if Scope(deny_defaults=False).refusal(self._start):
             raise ValueError(f"a walk starts at an absolute http(s) URL, not at {self._start!r}: give start_url")
+        if per_page_timeout_s <= 0:
+            raise ValueError("per_page_timeout_s must be above 0")
         hosts = as_list(allowed_domains) or ([self._start] if same_domain else None)
         self._scope = Scope(hosts, allow_paths, deny_paths, deny_defaults)
+        self._start_scope = Scope(hosts, None, deny_paths, deny_defaults)  # for where the start redirects to
         self._target, self._max_depth, self._timeout = target_pages, max_depth, per_page_timeout_s
         self._order, self._frontier, self._modal_goal = order, Frontier(order), handle_modal_each_page
         self._saved = Saved(page, "walker" if persist_state is True else persist_state) if persist_state else None
@@ -114,9 +115,11 @@ class Walker:
 
     async def _walk(self) -> AsyncIterator[Visit]:
         await self._begin()
+        if again := [(url, depth) for url, depth in self._frontier.postponed.values() if not self._too_deep(depth)]:
+            await self._take(Step(done=[], queued=again, skipped={}))
         earlier = len(self.crawled)
         while len(self.crawled) < self._target and (upcoming := self._frontier.next()):
-            step = Step(done=[upcoming[0]], queued=[], skipped={})
+            step = Step(done=[upcoming[0]], queued=[], skipped={}, postponed=[])
             visit = await self._visit(*upcoming, step)
             # Saved before the caller has the page, so that no page is given out twice.
             await self._take(step)
@@ -152,12 +155,15 @@ class Walker:
         page = self._page
         known = self._history and await self._history.has(requested)
         # The start is opened in any case, for its links.
-        reason = depth and (self._scope.refusal(requested) or (known and History.REASON))
+        reason = depth and (self._scope.refusal(requested) or self._too_deep(depth) or (known and History.REASON))
+        may_pass = bool(self._too_deep(depth))
         try:
             if not reason:
+                may_pass = True
                 arrival = await self._open(requested, depth)
+                may_pass = (status := arrival["http_status"] or 0) >= 500 or status == 429
                 url = arrival["url"].partition("#")[0]
-                reason = self._fault(requested, url, arrival)
+                reason = self._fault(requested, url, arrival, self._scope if depth else self._start_scope)
             if not reason:
                 if self._modal_goal:
                     await page.agent(self._modal_goal, max_steps=MODAL_STEPS)
@@ -173,22 +179,28 @@ class Walker:
             reason = str(error)
         if reason:
             step["skipped"][requested] = reason
+            step["postponed"] += [(requested, depth)] if may_pass else []
             return None
         step["crawled"] = url
         return Visit(len(self.crawled) + 1, self._target, url, requested, depth, outline, page)
 
     async def _open(self, url: str, depth: int) -> Json:
-        if depth == 0 and (arrival := await self._page.evaluate(ARRIVAL))["url"].partition("#")[0] == url:
+        arrival = await self._page.evaluate(ARRIVAL) if depth == 0 else {}
+        if arrival.get("http_status") == 200 and arrival["url"].partition("#")[0] == url:
             await self._page.wait_for_load_state("networkidle", timeout_s=self._timeout)
             return dict(arrival)
         return dict((await self._page.goto(url, wait_until="networkidle", timeout_s=self._timeout))["result"])
 
-    def _fault(self, requested: str, url: str, arrival: Json) -> str | None:
+    def _fault(self, requested: str, url: str, arrival: Json, scope: Scope) -> str | None:
         if (arrival["http_status"] or 0) >= 400:
             return f"the site answered HTTP {arrival['http_status']}"
         if not arrival["shown"] or arrival["mime"] not in PAGE_TYPES:
-            return f"it is no page but {arrival['mime'] or 'empty'}"
-        refusal = self._scope.refusal(url)
+            return (
+                "it is empty"
+                if arrival["http_status"] in (204, 205)
+                else f"it is no page but a file ({arrival['mime']})"
+            )
+        refusal = scope.refusal(url)
         with suppress(ValueError):
             if page_key(url) == page_key(requested):
                 return None
@@ -198,82 +210,17 @@ class Walker:
 
     def _follow(self, links: list[str], depth: int, step: Step) -> None:
         keys = set(map(page_key, step["done"]))
-        too_deep = "it is beyond max_depth" if self._max_depth is not None and depth > self._max_depth else None
         for url in dict.fromkeys(link.partition("#")[0] for link in links):
             reason = self._scope.refusal(url)
             with suppress(ValueError):
                 if page_key(url) in keys or not self._frontier.is_news(url, depth):
                     continue
-            if not (reason := reason or too_deep):
+            if not (reason or self._too_deep(depth)):
                 keys.add(page_key(url))
                 step["queued"].append((url, depth))
             elif url not in self.skipped:
-                step["skipped"][url] = reason
+                step["skipped"][url] = reason or self._too_deep(depth)
+                step["postponed"] += [] if reason else [(url, depth)]
 
-
-class Saved:
-    """A walk's steps in the state of its job. The key itself holds only which walks there are, by where they start."""
-
-    def __init__(self, page: Page, key: str) -> None:
-        self._page, self._key = page, key
-        self._walk_id, self._steps = "", 0
-
-    async def resume(self, start: str | None, frontier: Frontier) -> bool:
-        """Apply the steps of the walk from `start`, or else of the latest. False if there are none."""
-        walks = await self._walks()
-        self._walk_id = walks.get(page_key(start), "") if start else next(reversed(walks.values()), "")
-        self._steps = 0
-        while self._walk_id and (step := await self._page.get_state(self._next_key())):
-            frontier.apply(step)
-            self._steps += 1
-        return self._steps > 0
-
-    async def begin(self, start: str) -> None:
-        self._walk_id, self._steps = secrets.token_hex(4), 0
-        await self._page.set_state(self._key, {"walks": await self._walks() | {page_key(start): self._walk_id}})
-
-    async def add(self, step: Step) -> None:
-        await self._page.set_state(self._next_key(), step)
-        self._steps += 1
-
-    async def _walks(self) -> dict[str, str]:
-        stored = await self._page.get_state(self._key) or {"walks": {}}
-        if not isinstance(stored, dict) or "walks" not in stored:
-            raise ValueError(f"the state {self._key!r} holds something else than walks: give persist_state another key")
-        return dict(stored["walks"])
-
-    def _next_key(self) -> str:
-        return f"{self._key[:60]}.{self._walk_id}.{self._steps}"
-
-
-class History:
-    """The hub's registry of the URLs that any walk has visited on a host."""
-
-    REASON = "it is among the host's visited URLs"
-
-    def __init__(self, page: Page, recrawl_patterns: list[str]) -> None:
-        self._hub, self._patterns = page._hub, recrawl_patterns
-        self._hosts: dict[str, tuple[set[str], list[Any]]] = {}
-
-    async def has(self, url: str) -> bool:
-        if (host := host_key(url)) not in self._hosts:
-            self._hosts[host] = await self._read(f"/hosts/{segment(host)}")
-        keys, exemptions = self._hosts[host]
-        return page_key(url) in keys and not any(exempts(url) for exempts in exemptions)
-
-    async def add(self, *urls: str) -> None:
-        for url in dict.fromkeys(urls):
-            await self._hub.send("POST", f"/hosts/{segment(host_key(url))}/visited", {"url": url}, repeatable=True)
-
-    async def _read(self, path: str) -> tuple[set[str], list[Any]]:
-        keys: set[str] = set()
-        try:
-            record = await self._hub.json("GET", path)
-        except PaprikaError as error:
-            if error.status_code != 404:
-                raise
-            return keys, []
-        for offset in range(0, record["visited_count"], VISITED_PER_REQUEST):
-            listing = await self._hub.json("GET", f"{path}/visited", {"offset": offset, "limit": VISITED_PER_REQUEST})
-            keys |= {page_key(entry["url"]) for entry in listing["urls"]}
-        return keys, [glob(pattern) for pattern in self._patterns + record["recrawl_patterns"]]
+    def _too_deep(self, depth: int) -> str:
+        return "it is beyond max_depth" if self._max_depth is not None and depth > self._max_depth else ""

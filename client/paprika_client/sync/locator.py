@@ -113,4 +113,6 @@ def _written(text: Text, exact: bool) -> str:
     """As a selector takes it: in quotes, so that it stays text, and with a letter after them for how to compare."""
     if isinstance(text, str):
         return json.dumps(" ".join(text.split()), ensure_ascii=False) + ("" if exact else "i")
-    return json.dumps(text.pattern, ensure_ascii=False) + ("ri" if text.flags & re.IGNORECASE else "r")
+    return json.dumps(re.sub(r"^\(\?[a-z]+\)", "", text.pattern), ensure_ascii=False) + (
+        "ri" if text.flags & re.IGNORECASE else "r"
+    )

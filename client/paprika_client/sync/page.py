@@ -20,7 +20,9 @@ if TYPE_CHECKING:
 
 STORE_SECONDS = 600  # for a worker to store what an action has gathered
 AGENT_STEP_SECONDS = 120
-NO_MATCH_ADVICE = "no element matches. page.outline() lists the controls, and page.wait_for_selector() waits for one"
+CONTENT = """(document.doctype ? new XMLSerializer().serializeToString(document.doctype) : "")
+  + document.documentElement.outerHTML.replace(/ data-paprika-id="\\d+"/g, "")"""
+NO_MATCH_ADVICE = "nothing matches. page.outline() lists the controls, and page.wait_for_selector() waits for one"
 
 
 class Page(Locating, PageActions):
@@ -65,7 +67,7 @@ class Page(Locating, PageActions):
         return str((self._act("GET /state", {}, "title"))["result"]["title"])
 
     def content(self) -> str:
-        return str(self.evaluate("document.documentElement.outerHTML"))
+        return str(self.evaluate(CONTENT))
 
     def visited_urls(self) -> list[str]:
         return list((self._act("GET /visited", {}, "visited_urls"))["visited_urls"])

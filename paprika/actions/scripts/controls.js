@@ -57,7 +57,7 @@ function exposedPoint(element) {
     [0.15, 0.85],
     [0.85, 0.85],
   ]) {
-    for (const box of element.getClientRects()) {
+    for (const box of boxesOf(element)) {
       const [left, right] = [Math.max(box.left, 0), Math.min(box.right, innerWidth)];
       const [top, bottom] = [Math.max(box.top, 0), Math.min(box.bottom, innerHeight)];
       if (left >= right || top >= bottom) continue;
@@ -86,6 +86,25 @@ async function expose(element, look) {
   return [x, y];
 }
 
+const PRESS_EVENTS = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "dblclick"];
+const AIM_MS = 10000; // in case the press never comes
+let aim = null;
+
+/** The pointer's own arrival may shift the layout. A press that then meets something else is kept from the page. */
+function guardPress(event) {
+  if (!aim || !event.isTrusted || performance.now() > aim.until) return;
+  const [hit] = event.composedPath();
+  aim.landing ??= reaches(hit, aim.element) ? "on it" : "beside it";
+  if (aim.landing === "on it") return;
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+function takeAim(element) {
+  aim = element.matches(FRAMES) ? { landing: "on it" } : { element, until: performance.now() + AIM_MS };
+  for (const kind of PRESS_EVENTS) addEventListener(kind, guardPress, true);
+}
+
 function announce(element) {
   element.dispatchEvent(new Event("input", { bubbles: true, composed: true }));
   element.dispatchEvent(new Event("change", { bubbles: true }));
@@ -104,13 +123,15 @@ const READINGS = {
 };
 
 const OPERATIONS = {
-  point(element, mustBeEnabled) {
+  async point(element, toPress) {
     // A checkbox that is drawn by its label is often hidden itself.
     const shown = [element, ...(element.labels ?? [])].find(isVisible);
     demand(shown, "is not visible");
-    demand(!mustBeEnabled || !isDisabled(controlOf(element)), "is disabled");
+    demand(!toPress || !isDisabled(controlOf(element)), "is disabled");
     const viaLabel = () => [...(element.labels ?? [])].map(exposedPoint).find((point) => !point.obstacle);
-    return expose(shown, (own = exposedPoint(shown)) => (own.obstacle && viaLabel()) || own);
+    const point = await expose(shown, (own = exposedPoint(shown)) => (own.obstacle && viaLabel()) || own);
+    if (toPress) takeAim(element);
+    return point;
   },
   reveal(element) {
     demand(isVisible(element), "is not visible");
@@ -140,7 +161,9 @@ const OPERATIONS = {
       if (trial.value !== value.trim()) throw new Error(`an input of type ${field.type} does not take that value`);
       if (field.type !== "number") return ((field.value = trial.value), announce(field), false);
     }
-    demand(field.isContentEditable || field.matches(":focus"), "does not take the focus");
+    const editor = field.isContentEditable && field.closest("[contenteditable]");
+    if (editor && !field.matches(":focus")) editor.focus();
+    demand(document.designMode === "on" || (editor || field).matches(":focus-within"), "does not take the focus");
     if (field.isContentEditable) getSelection().selectAllChildren(field);
     else field.select();
     return true;
@@ -233,6 +256,11 @@ const controlsAgent = {
     return (
       points.find((point) => scrollerAt(point) === document.scrollingElement) ?? points.find(scrollerAt) ?? points[0]
     );
+  },
+  landing() {
+    const landing = aim?.landing;
+    aim = null;
+    return landing;
   },
   drawn: () => nextFrame().then(nextFrame),
   checked: (token) => (held[token].deref()?.isConnected ? isChecked(held[token].deref()) : null),

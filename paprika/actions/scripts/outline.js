@@ -14,7 +14,8 @@ function looksClickable(element) {
 
 function describe(element) {
   const brief = (text) => [...text.slice(0, 2 * MAX_LABEL_CHARS)].slice(0, MAX_LABEL_CHARS).join("").toWellFormed();
-  const isField = element.matches(ROLES.textbox) && !element.matches(`${ROLES.button}, [type=checkbox], [type=radio]`);
+  const takesText =
+    element.matches(ROLES.textbox) && !element.matches(`${ROLES.button}, [type=checkbox], [type=radio]`);
   const optionsOf = (options) => options && [...options].slice(0, MAX_OPTIONS).map((option) => brief(option.label));
   const attributes = {
     role: element.getAttribute("role"),
@@ -23,7 +24,7 @@ function describe(element) {
     href: element.matches(ROLES.link) && URL.parse(element.getAttribute("href"), document.baseURI)?.href,
     options: optionsOf(element.options),
     selected: optionsOf(element.selectedOptions),
-    filled: isField && Boolean(element.value ?? tidy(element.textContent)), // but not with what, which may be secret
+    filled: takesText && Boolean(element.value ?? tidy(element.textContent)), // but not with what, which may be secret
     checked: isChecked(element),
     disabled: isDisabled(element),
   };

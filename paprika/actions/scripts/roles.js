@@ -8,7 +8,7 @@ const ROLES = {
   slider: "input[type=range]",
   spinbutton: "input[type=number]",
   searchbox: "input[type=search]",
-  listbox: "select:is([multiple], [size])",
+  listbox: "select:is([multiple], [size]:not([size='1'], [size='0']))",
   combobox: "select, input[list]",
   textbox: "textarea, input:not([type=hidden]), [contenteditable]:not([contenteditable=false])",
   option: "option",
@@ -18,6 +18,7 @@ const ROLES = {
   listitem: "li",
   table: "table",
   row: "tr",
+  rowheader: "th[scope=row]",
   columnheader: "th",
   cell: "td",
   navigation: "nav",
@@ -26,6 +27,18 @@ const ROLES = {
   dialog: "dialog",
   form: "form",
   paragraph: "p",
+  banner: "header:not(:is(article, aside, main, nav, section) *)",
+  contentinfo: "footer:not(:is(article, aside, main, nav, section) *)",
+  complementary: "aside",
+  region: "section:is([aria-label], [aria-labelledby])",
+  group: "fieldset, details, optgroup",
+  rowgroup: "thead, tbody, tfoot",
+  progressbar: "progress",
+  meter: "meter",
+  separator: "hr",
+  status: "output",
+  figure: "figure",
+  search: "search",
 };
 const WIDGETS = "button link checkbox radio switch slider tab menuitem menuitemcheckbox menuitemradio option treeitem";
 const CONTROLS = [
@@ -36,8 +49,14 @@ const CONTROLS = [
 const FRAMES = "iframe, frame";
 const SILENT = new Set(["script", "style", "noscript", "template", "head"]);
 
-const tidy = (text) => (text ?? "").replace(/\s+/g, " ").trim();
+const tidy = (text) =>
+  (text ?? "")
+    .replace(/[\u00ad\u200b]/g, "")
+    .replace(/\s+/g, " ")
+    .trim();
 const parentOf = (node) => node.parentElement ?? node.parentNode?.host ?? null;
+// What was typed into one is no part of any name.
+const isField = (element) => element.isContentEditable || element.matches("select, textarea");
 const isButtonInput = (element) => element.matches("input:is([type=button], [type=submit], [type=reset])");
 
 /** Every element under `root` in the order of the document, through open shadow roots. */
@@ -50,13 +69,39 @@ function allUnder(root, found = []) {
   return found;
 }
 
-function isVisible(element) {
-  if (element.localName === "option") return isVisible(element.closest("select, datalist") ?? parentOf(element));
-  if (!element.checkVisibility({ visibilityProperty: true })) {
-    return getComputedStyle(element).display === "contents" && [...element.children].some(isVisible);
+/** Where it is drawn. An element without a box of its own, as around a float, is where its contents are. */
+function boxesOf(node) {
+  const hasArea = (box) => box.width > 0 && box.height > 0;
+  if (node.nodeType === Node.TEXT_NODE) {
+    const range = new Range();
+    range.selectNode(node);
+    return [...range.getClientRects()].filter(hasArea);
   }
-  const { width, height } = element.getBoundingClientRect();
-  return width > 0 && height > 0;
+  if (node.nodeType !== Node.ELEMENT_NODE) return [];
+  const isDrawn = node.checkVisibility({ visibilityProperty: true });
+  const own = isDrawn ? [...node.getClientRects()].filter(hasArea) : [];
+  if (own.length) return own;
+  const { display, overflow, visibility } = getComputedStyle(node);
+  const spills = isDrawn ? overflow === "visible" : display === "contents" && visibility === "visible";
+  return spills ? childrenOf(node).flatMap(boxesOf) : [];
+}
+
+function childrenOf(node) {
+  const slotted = node.assignedNodes?.({ flatten: true });
+  return slotted?.length ? slotted : [...(node.shadowRoot ?? node).childNodes];
+}
+
+const isVisible = (element) =>
+  boxesOf((element.localName === "option" && element.closest("select")) || element).length > 0;
+
+/** The text as a screen reader would say it. */
+function spoken(node) {
+  if (node.nodeType !== Node.ELEMENT_NODE) return node.nodeType === Node.TEXT_NODE ? node.data : "";
+  const { display, visibility } = getComputedStyle(node);
+  if (display === "none" || visibility !== "visible" || node.ariaHidden === "true" || isField(node)) return "";
+  const own = node.ariaLabel ?? node.getAttribute("alt") ?? (isButtonInput(node) ? node.value : null);
+  const text = own ?? childrenOf(node).map(spoken).join("");
+  return ["inline", "contents"].includes(display) && node.localName !== "br" ? text : ` ${text} `;
 }
 
 /** The text that an element holds, without that of its scripts and with that of its shadow roots. */
@@ -82,18 +127,11 @@ function labelOf(element) {
   return tidy(named) || tidy(element.getAttribute("aria-label")) || tidy(around.join(" "));
 }
 
-function nameOf(element) {
-  // What was typed into a field is no part of its name.
-  const isField = element.isContentEditable || element.matches("select, textarea");
-  const slotted = [...element.querySelectorAll("slot")].flatMap((slot) => slot.assignedNodes({ flatten: true }));
-  const picture = element.matches("[alt]") ? element : element.querySelector("[alt], [aria-label]");
-  return (
-    labelOf(element) ||
-    (isField ? "" : tidy([element, ...slotted].map((node) => textOf(node)).join(" "))) ||
-    tidy(picture?.getAttribute("alt") ?? picture?.getAttribute("aria-label")) ||
-    tidy(element.getAttribute("title") ?? element.getAttribute("placeholder"))
-  );
-}
+const nameOf = (element) =>
+  labelOf(element) ||
+  tidy(element.localName === "option" ? element.label : spoken(element)) ||
+  tidy(element.querySelector("svg > title")?.textContent) ||
+  tidy(element.getAttribute("title") ?? element.getAttribute("placeholder"));
 
 const isDisabled = (element) =>
   element.matches(":disabled") || Boolean(element.closest("[aria-disabled=true], button:disabled"));

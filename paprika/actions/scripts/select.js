@@ -55,9 +55,12 @@ const byAttribute = (name) => byText((element) => element.getAttribute(name));
 /** The innermost elements with the text. Those that show come before those that do not, and controls before prose. */
 function withText(elements, wanted) {
   const known = new Map();
-  const holders = byText((element) => textOf(element, known))(elements, wanted);
-  const outer = new Set(holders.map(parentOf));
-  const innermost = holders.filter((element) => !outer.has(element) && !element.closest("head"));
+  const ranks = textTests(wanted).map((test) => {
+    const holders = elements.filter((element) => textOf(element, known) && test(textOf(element, known)));
+    const outer = new Set(holders.map(parentOf));
+    return holders.filter((element) => !outer.has(element) && !element.closest("head"));
+  });
+  const innermost = ranks.find((rank) => rank.some(isVisible)) ?? ranks.find((rank) => rank.length) ?? [];
   const isControl = (element) => isVisible(element) && element.closest(`${CONTROLS}, label`);
   return passing(innermost, isControl, isVisible, () => true);
 }
@@ -65,7 +68,9 @@ function withText(elements, wanted) {
 function withRole(elements, wanted) {
   const [, role, name] = /^([a-z]+)(?:\[name=(.+)\])?$/s.exec(wanted) ?? [];
   if (!role) throw new BadSelector('a role is written as role=button or role=button[name="Save"]');
-  const ofRole = elements.filter((element) => roleOf(element) === role && isVisible(element));
+  const ofRole = elements.filter(
+    (element) => roleOf(element) === role && isVisible(element) && !element.closest("[aria-hidden=true], [inert]"),
+  );
   return name ? byText(nameOf)(ofRole, name) : ofRole;
 }
 
@@ -98,10 +103,9 @@ function compoundTest(compound) {
 /** A test for a selector with combinators, for which a shadow root's host is the parent of its children. */
 function complexTest(selector, scope) {
   const parts = splitOutside(selector, /\s*[>+~]\s*|\s+/y);
+  const isAnchored = parts[0] === ":scope" || (!parts[0] && parts.length > 1);
   const tests = withoutSeparators(parts).map((compound, position) =>
-    position === 0 && ["", ":scope"].includes(compound) && parts.length > 1
-      ? (element) => element === scope
-      : compoundTest(compound),
+    position === 0 && isAnchored ? (element) => element === scope : compoundTest(compound),
   );
   const matches = (element, position) => {
     if (!tests[position](element)) return false;
@@ -109,6 +113,7 @@ function complexTest(selector, scope) {
     const combinator = parts[2 * position - 1].trim();
     const next = ["+", "~"].includes(combinator) ? (each) => each.previousElementSibling : parentOf;
     for (let other = next(element); other; other = [">", "+"].includes(combinator) ? null : next(other)) {
+      if (other === scope && !isAnchored) break;
       if (matches(other, position - 1)) return true;
     }
     return false;
@@ -117,9 +122,12 @@ function complexTest(selector, scope) {
 }
 
 function withCss(scope, css) {
-  const elements = allUnder(scope);
-  const isPlain = !/:visible|:has-text|^[>+~]/.test(css) && !scope.shadowRoot;
+  const elements = allUnder(scope, css === ":scope" && scope !== document ? [scope] : []);
+  const isPlain = scope === document && !/:visible|:has-text|:text/.test(css);
   if (isPlain && !elements.some((element) => element.shadowRoot)) return [...scope.querySelectorAll(css)];
+  if (/:(is|not|has|where)\([^)]*:(visible|has-text)|:text/.test(css)) {
+    throw new BadSelector("of Playwright's pseudo-classes, only :visible and :has-text() work, and not inside another");
+  }
   const tests = withoutSeparators(splitOutside(css, /,/y)).map((selector) => complexTest(selector, scope));
   return elements.filter((element) => tests.some((test) => test(element)));
 }
@@ -138,7 +146,9 @@ function runStep(scopes, step) {
   const find = (scope) => {
     if (engine === "xpath" || /^\(*\/\/|^\.\./.test(step)) return withXPath(scope, body);
     if (!engine || engine === "css") return withCss(scope, body);
-    if (Object.hasOwn(ENGINES, engine)) return ENGINES[engine](allUnder(scope), body);
+    if (Object.hasOwn(ENGINES, engine)) {
+      return ENGINES[engine](allUnder(scope, engine === "text" && scope !== document ? [scope] : []), body);
+    }
     throw new BadSelector(
       `it may start with ${["css", "xpath", "nth", "hastext", ...Object.keys(ENGINES)].join("=, ")}=`,
     );
@@ -158,7 +168,7 @@ function select(selector) {
       elements = runStep(elements, step);
     }
   } catch (error) {
-    throw new BadSelector(`the selector is not valid${error instanceof BadSelector ? `: ${error.message}` : ""}`);
+    throw new BadSelector(`the selector is not valid${error instanceof DOMException ? "" : `: ${error.message}`}`);
   }
   return { elements: elements.filter((element) => element !== document) };
 }

@@ -20,6 +20,7 @@ const progress = {
   loadWaits: 0,
   frameWaits: 0,
   refreshed: false,
+  requestsSeen: 0,
 };
 
 /** Waits for the next rendering, which is when observers, scroll events and new styles take effect. */
@@ -155,6 +156,7 @@ async function report(plan) {
 
 const frameAgent = {
   step(plan) {
+    watchDocument();
     // In a sandbox without scripts no callback ever runs, so nothing may be awaited.
     if (matchMedia("(scripting: none)").matches) {
       document.documentElement?.getBoundingClientRect();
@@ -165,6 +167,15 @@ const frameAgent = {
   async rewind() {
     for (const element of tracks.keys()) element.scrollTo({ top: 0, left: 0, behavior: "instant" });
     await draw();
+  },
+  /** Waits for what has been put off only for a moment, as a page's reaction to a click often is. */
+  async reacted() {
+    // A change of address is announced to the page only after the next frame.
+    if (activity.requests !== progress.requestsSeen) await drain();
+    progress.requestsSeen = activity.requests;
+    const soon = [...timers.values()].filter((timer) => !timer.repeats && timer.wait <= FRAME_MS);
+    const deadline = realNow() + 10 * FRAME_MS;
+    while (soon.some((timer) => timers.has(timer.key)) && realNow() < deadline) await within(2, () => {});
   },
   snapshot,
   preload,

@@ -88,6 +88,7 @@ function presentLinks() {
 }
 
 function snapshot(withMarkup, onlyPresent) {
+  watchDocument();
   survey();
   gather();
   const listed = onlyPresent ? presentLinks() : [...links.values()];

@@ -86,7 +86,15 @@ function reactsToScroll() {
   return page.watchesViewport || timers.size > 0 || listensToScroll();
 }
 
-watch(document);
+/** A pop-up keeps its window, and these scripts, when its first page takes the place of the blank one. */
+function watchDocument() {
+  if (roots.has(document)) return;
+  roots.clear();
+  watch(document);
+  page.changes++;
+}
+
+watchDocument();
 
 intercept(Element.prototype, "attachShadow", (original, host, args) => watch(original.apply(host, args)));
 
