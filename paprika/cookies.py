@@ -64,7 +64,7 @@ def _cookie(fields: Mapping[str, Any], host: str | None) -> Cookie:
     name, value, path = fields.get("name"), fields.get("value"), fields.get("path") or "/"
     if not (isinstance(name, str) and isinstance(value, str) and isinstance(path, str)):
         raise InvalidInput("its name, value and path must be text")
-    if re.search(r"[\x00-\x08\x0a-\x1f\x7f;\ud800-\udfff]", name + value + path) or "=" in name:
+    if re.search(r"[\x00-\x1f\x7f;\ud800-\udfff]", name + value + path) or "=" in name:
         raise InvalidInput("its name, value or path holds a character that no cookie may")
     if len((name + value).encode()) > MAX_COOKIE_BYTES:
         raise InvalidInput(f"it is longer than {MAX_COOKIE_BYTES} bytes")
