@@ -194,7 +194,7 @@ class Context:
         context = event["context"]
         details = context.get("auxData", {})
         if details.get("isDefault") and not context["origin"].startswith("chrome"):
-            self.realms.append(Realm(session, context["id"], details["frameId"]))
+            self.realms.append(Realm(session, context["id"], details["frameId"], context["uniqueId"]))
 
     def _realms_destroyed(self, session: Session, event: Json) -> None:
         only = event.get("executionContextId")

@@ -34,6 +34,7 @@ class Realm:
     session: Session
     context_id: int | None = None
     frame_id: str | None = None
+    unique_id: str | None = None  # after a navigation to another process, `context_id` may name some other world
 
     async def ask(self, method: str, *arguments: object) -> Any:
         """Call a method of the agent that Paprika's scripts left here."""
@@ -55,7 +56,8 @@ class Realm:
         reply = await self.session.call(
             "Runtime.evaluate",
             expression=expression,
-            contextId=self.context_id,
+            contextId=None if self.unique_id else self.context_id,
+            uniqueContextId=self.unique_id,
             awaitPromise=True,
             returnByValue=by_value,
         )

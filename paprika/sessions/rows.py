@@ -1,6 +1,7 @@
 """Every change of a session's row. The worker that holds a session has the last word on it, while its lease lasts."""
 
 import secrets
+import time
 from collections.abc import Collection, Mapping
 from datetime import UTC, datetime
 from typing import Any
@@ -17,6 +18,10 @@ from paprika.jobs.segments import Publication
 from paprika.urls import BLANK
 
 FETCH = "fetch"  # as a session's current action
+WORKER_LOST = "its worker stopped answering"
+# A session cannot be tried again as a job can. So after an outage of the database, or a laptop's sleep, its worker
+# gets this long to renew a lease that has run out.
+GRACE_SECONDS = 3
 WAIT_SECONDS = 30  # for a lane
 LIVE = SessionRow.status.in_(("waiting", "opening", "open"))
 
@@ -24,6 +29,7 @@ LIVE = SessionRow.status.in_(("waiting", "opening", "open"))
 class SessionRows:
     def __init__(self, db: Database, live: LiveLog) -> None:
         self._db, self._live, self._lifecycle = db, live, Lifecycle(db, live)
+        self._late_since: dict[str, float] = {}
 
     def create(self, org: str, parent: str | None, status: str, **fields: Any) -> SessionRow:
         now, session_id = datetime.now(UTC), f"ses_{secrets.token_urlsafe(16)}"
@@ -104,11 +110,15 @@ class SessionRows:
 
     def reap(self) -> None:
         late = SessionRow.lease_until < self._db.clock
-        for row in self.find(LIVE, late):
+        rows, now = self.find(LIVE, late), time.monotonic()
+        self._late_since = {row.id: self._late_since.get(row.id, now) for row in rows}
+        for row in rows:
+            if now < self._late_since[row.id] + GRACE_SECONDS:
+                continue
             if row.status == "waiting":
                 self.close(row, "no lane became free", late)
                 continue
             # A fetch that it held is tried again, so only what else it loaded can be lost.
             holds_more = row.status == "open" and row.current_action != FETCH
             loss = "a session's worker was lost, and with it what had been loaded in the last moments"
-            self.close(row, "its worker stopped answering", late, loss=loss if holds_more else None)
+            self.close(row, WORKER_LOST, late, loss=loss if holds_more else None)

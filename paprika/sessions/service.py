@@ -20,7 +20,7 @@ from paprika.jobs.live import Changes, LiveLog
 from paprika.jobs.tickets import Tickets
 from paprika.registries.hosts import Hosts
 from paprika.sessions.calls import UNSURE, Caller
-from paprika.sessions.rows import LIVE, WAIT_SECONDS, SessionRows
+from paprika.sessions.rows import LIVE, WAIT_SECONDS, WORKER_LOST, SessionRows
 from paprika.sessions.viewing import new_channel, relay_viewer
 from paprika.urls import BLANK
 
@@ -187,11 +187,9 @@ class Sessions:
             raise
 
     def _check_worker(self, row: SessionRow) -> None:
-        try:
-            with suppress(OperationalError):  # an action outlasts a short outage of the database
-                self.workers.get(row.worker_id or "")
-        except NotFound:
-            raise Unavailable(f"the worker {row.worker_id} has stopped answering; {UNSURE}") from None
+        with suppress(OperationalError):  # an action outlasts an outage of the database
+            if self.rows.find(SessionRow.id == row.id, SessionRow.reason == WORKER_LOST):
+                raise Unavailable(f"the worker {row.worker_id} has stopped answering; {UNSURE}")
 
     def _ask(self, worker_id: str, procedure: str, **arguments: object) -> Any:
         return self.caller.call(worker_id, procedure, arguments, ANSWER_SECONDS, partial(self.workers.get, worker_id))

@@ -73,3 +73,16 @@ def test_secrets_stay_out_of_redis_and_the_database(fleet, site):
     worker.stop()
     fleet.worker(lanes=1, PAPRIKA_SECRET_KEY="x" * 32)
     assert "the same PAPRIKA_SECRET_KEY" in hub.capture(site.url(), cookies_from=FIRST_PARTY).job["error"]
+
+
+def test_a_frozen_worker_loses_its_session_and_gets_its_lane_back(fleet, site):
+    worker = fleet.worker(lanes=1)
+    page = fleet.hub.sdk.open_session(site.page(""), headless=True)
+    worker.process.suspend()
+    try:
+        with pytest.raises(PaprikaError, match="stopped answering"):
+            page.evaluate("1", timeout_s=3600)
+    finally:
+        worker.process.resume()
+    with fleet.hub.sdk.session(headless=True) as successor:
+        assert successor.evaluate("location.href") == "about:blank"

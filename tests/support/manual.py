@@ -9,7 +9,7 @@ from urllib.parse import urldefrag, urljoin
 
 from tests.support.processes import ROOT, environment
 
-MANUAL = Path("/usr/share/doc/python3.11/html")
+MANUAL = Path("/usr/share/doc/python3/html")
 
 
 class Anchors(HTMLParser):
