@@ -185,8 +185,8 @@ async def _click(element: Target, times: int) -> None:
             raise ActionFailed(str(error)) from None  # which is not tried again
         if landing == "beside it":  # and so was withheld from the page
             raise NotYet("moves away as the pointer comes")
-        if not landing and element.frames:
-            raise ActionFailed("the click did not reach the element's frame, which may be turned or skewed")
+        if not landing:
+            raise ActionFailed("the click did not reach the element's document: it may be turned, or behind a dialog")
 
     await element.patiently(press)
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from paprika.browser.cdp import Json, Session
 from paprika.browser.context import Context
 from paprika.capture.exchange import BROKE_OFF, Exchange, Stage
-from paprika.capture.spool import CHUNK_BYTES, Body
+from paprika.capture.spool import Body
 from paprika.capture.traffic import Traffic
 from paprika.urls import is_http, without_fragment
 
@@ -68,8 +68,7 @@ class Downloads:
 
         def copy(suffix: str) -> None:
             with suppress(FileNotFoundError), path.with_suffix(suffix).open("rb") as file:
-                while not body.over_limit and (chunk := file.read(CHUNK_BYTES)):
-                    body.write(chunk)
+                while body.copy_some(file):
                     exchange.heard = time.monotonic()
                 exchange.body = body
 

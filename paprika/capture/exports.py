@@ -1,6 +1,5 @@
 """Files that a page makes itself and offers for download, as an "Export" button does. No request carries them."""
 
-import asyncio
 import mimetypes
 from contextlib import suppress
 
@@ -28,7 +27,7 @@ class Exports:
             path, body = self._context.browser.downloads / export["guid"], Body(recording.spool)
             name = "".join(file_name(export["suggestedFilename"], ""))
             with suppress(FileNotFoundError):
-                await asyncio.to_thread(body.copy, path)
+                await body.copy(path)
                 source = export["url"].partition(",")[0][:200]  # a data: URL holds the whole file
                 recording.renderings.append(
                     PageFile(name, mimetypes.guess_type(name)[0] or "application/octet-stream", body, source)

@@ -1,5 +1,6 @@
 """Where bodies wait until the archive is written: one nameless temporary file, which no crash can leave behind."""
 
+import asyncio
 import hashlib
 import os
 import tempfile
@@ -7,6 +8,7 @@ import threading
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 CHUNK_BYTES = 1 << 20
 HEAD_BYTES = 512
@@ -74,11 +76,16 @@ class Body:
         self.head += data[: HEAD_BYTES - len(self.head)]
         self.size += len(data)
 
-    def copy(self, path: Path) -> None:
-        """Blocking."""
+    def copy_some(self, file: IO[bytes]) -> bool:
+        """Take the next piece of a file. False once there is no more, or no room for it."""
+        self.write(chunk := file.read(4 * CHUNK_BYTES))
+        return bool(chunk) and not self.over_limit
+
+    async def copy(self, path: Path) -> None:
         with path.open("rb") as file:
-            while not self.over_limit and (chunk := file.read(CHUNK_BYTES)):
-                self.write(chunk)
+            # Piece by piece, so that a cancellation leaves no thread at work.
+            while await asyncio.to_thread(self.copy_some, file):
+                pass
 
     def chunks(self) -> Iterator[bytes]:
         for start, length in self._extents:

@@ -226,7 +226,7 @@ class Held:
             if row.cookies_from:
                 cookies = await asyncio.to_thread(runner.logins.hosts.use, row.org, row.cookies_from)
                 await set_cookies(context, cookies, self.log)
-            self.is_open = True
+            self.is_open, self.lifetime.born = True, time.time()
             self.lifetime.note_action(time.time())
             if not await asyncio.to_thread(self._rows.opened, row, self.lane.index):
                 self.end("it was closed while it opened")

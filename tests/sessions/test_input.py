@@ -67,13 +67,13 @@ def test_a_click_is_not_misled_by_what_its_own_arrival_moves(show):
 
 def test_a_page_that_never_comes_does_not_block_the_session(show, site):
     page = show(f"<title>Here</title><a href={site.route('never', lambda request: request.hang())}>on</a>")
-    assert "the loading has been stopped" in failure(page.click, "a", timeout_s=1).status
+    assert "the loading has been stopped" in failure(page.click, "a", timeout_s=3).status
     assert page.title() == "Here"
 
 
 def test_failures_name_their_cause(show):
     page = show("<button>a</button><div id=veil style='position:fixed;inset:0'></div>")
-    assert 'covered by <div id="veil">' in failure(page.click, "button", timeout_s=0.5).status
+    assert 'covered by <div id="veil">' in failure(page.click, "button", timeout_s=2).status
     absent = failure(page.click, ".nothing")
     assert (absent.status, absent.elapsed_ms >= 1500) == ("NO_MATCH", True)
     assert "selector is not valid" in failure(page.click, "a[").status

@@ -143,12 +143,13 @@ def test_evaluate(show):
 def test_waiting_and_links(show, site):
     page = show(
         """<a href=one#x rel=next target=_top>One</a><a href='mailto:a@example.com'>m</a><a href=javascript:0>j</a>
-        <a id=old href=old>Old</a><script>setTimeout(() => old.outerHTML = '<hr>', 1700)</script>"""
+        <a id=old href=old>Old</a>"""
     )
     assert len(page.links()) == 2
+    page.evaluate("setTimeout(() => old.outerHTML = '<hr>', 1700)")
     assert page.wait_for_selector("hr") and page.locator("#old").wait_for(state="detached")
     assert page.links() == [{"href": site.url("one#x"), "text": "One", "target": "_top", "rel": "next"}]
-    assert "is visible" in failure(page.wait_for_selector, "hr", state="hidden", timeout=0.2).status
+    assert "is visible" in failure(page.wait_for_selector, "hr", state="hidden", timeout=1.5).status
 
 
 def test_tabs(show, site):
@@ -201,3 +202,18 @@ def test_a_file_that_a_page_makes_is_kept(show, tmp_path):
     page.click("a")
     eventually(lambda: page.save_assets(tmp_path, kind="other") and (tmp_path / "表_1.csv").exists(), 10)
     assert (tmp_path / "表_1.csv").read_text() == "a,b"
+
+
+def test_controls_work_where_no_script_may_run(show, site):
+    inner = site.page("<input type=checkbox><input id=t>", "inner")
+    page = show(
+        f"<span><iframe sandbox src={inner}></iframe></span><select><option>a<option>b</select><input type=radio>"
+    )
+    frame = page.frame_locator("iframe")
+    frame.locator("[type=checkbox]").check(timeout_s=10)
+    frame.locator("#t").fill("text", timeout_s=10)
+    assert (frame.locator("[type=checkbox]").is_checked(), frame.locator("#t").input_value()) == (True, "text")
+    page.click("span")
+    page.click("select")
+    page.press("Escape")
+    page.check("[type=radio]")

@@ -23,10 +23,10 @@ def watch(browser, hub):
     """Opens a viewer, as a person would, and waits until it shows the red page."""
     with browser.new_context(viewport={"width": 900, "height": 800}) as context:
 
-        def watch(novnc_url):
+        def watch(novnc_url, meanwhile=lambda: True):
             viewer = context.new_page()
             viewer.goto(hub.url + novnc_url)
-            eventually(lambda: is_red(viewer.screenshot(), (450, 700)))
+            eventually(lambda: meanwhile() and is_red(viewer.screenshot(), (450, 700)))
             return viewer
 
         yield watch
@@ -91,7 +91,7 @@ def test_the_session_follows_a_person_through_pop_ups_and_dialogs(hub, site, wat
 def test_only_input_keeps_a_watched_session_alive(hub, site, watch):
     flicker = "<script>setInterval(() => i.value = Math.random(), 50)</script>"
     page = hub.sdk.open_session(site.page(RED_PAGE + flicker), idle_ttl_s=8)
-    viewer = watch(page.novnc_url)
+    viewer = watch(page.novnc_url, meanwhile=page.state)
     for x in range(20):
         viewer.mouse.move(100 + x, 700)
         viewer.wait_for_timeout(500)

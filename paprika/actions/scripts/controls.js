@@ -100,8 +100,11 @@ function guardPress(event) {
   event.stopImmediatePropagation();
 }
 
-function takeAim(element) {
-  aim = element.matches(FRAMES) ? { landing: "on it" } : { element, until: performance.now() + AIM_MS };
+function takeAim(element, [x, y]) {
+  // A press on a frame is not heard in this document.
+  aim = elementAt(x, y).matches(`${FRAMES}, embed, object`)
+    ? { landing: "on it" }
+    : { element, until: performance.now() + AIM_MS };
   for (const kind of PRESS_EVENTS) addEventListener(kind, guardPress, true);
 }
 
@@ -130,7 +133,7 @@ const OPERATIONS = {
     demand(!toPress || !isDisabled(controlOf(element)), "is disabled");
     const viaLabel = () => [...(element.labels ?? [])].map(exposedPoint).find((point) => !point.obstacle);
     const point = await expose(shown, (own = exposedPoint(shown)) => (own.obstacle && viaLabel()) || own);
-    if (toPress) takeAim(element);
+    if (toPress) takeAim(element, point);
     return point;
   },
   reveal(element) {

@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from rich import filesize
 
@@ -18,7 +18,7 @@ from paprika.capture.names import Names, file_name, safe_stem
 from paprika.capture.receipt import LIMITS, MAX_REASONS
 from paprika.capture.recorder import Recorder
 from paprika.capture.recording import Recording
-from paprika.capture.spool import CHUNK_BYTES, Body
+from paprika.capture.spool import Body
 from paprika.capture.video.mux import TYPES, Unplayable, make_file
 from paprika.capture.video.order import GIVEN, PAGE, Order, Source
 from paprika.capture.video.players import Player, survey, video_files
@@ -192,10 +192,7 @@ class Download:
     async def _keep(self, video: Arrival, file: Path) -> str | None:
         """Add the file to the recording, unless another address has given the same one."""
         body = Body(self._recording.spool, limited=False)
-        with file.open("rb") as stream:
-            # Piece by piece, so that a cancellation leaves no thread at work.
-            while await asyncio.to_thread(_copy_some, stream, body):
-                pass
+        await body.copy(file)
         if body.sha256 in self._hashes:
             self._log("Video: it is the same as an earlier one")
             return None
@@ -244,8 +241,3 @@ class Download:
 def _referred(source: Source, referer: str) -> Source:
     headers = {name: value for name, value in source.headers.items() if name != "Referer"}
     return dataclasses.replace(source, referer=referer, headers=headers)
-
-
-def _copy_some(stream: IO[bytes], body: Body) -> bool:
-    body.write(chunk := stream.read(4 * CHUNK_BYTES))
-    return bool(chunk)
