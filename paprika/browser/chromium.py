@@ -71,7 +71,8 @@ FLAGS = (
     "--site-per-process",
     "--disable-features=" + ",".join(DISABLED_FEATURES),
 )
-FEATURES = "--enable-features=NetworkServiceInProcess2"
+# The second saves a screenshot the wait for one frame.
+FEATURES = "--enable-features=NetworkServiceInProcess2,CDPScreenshotNewSurface"
 HEADLESS_FLAGS = "--headless", f"--window-size={WIDTH},{HEIGHT}", "--hide-scrollbars", FEATURES
 DISPLAY_FLAGS = (
     "--ozone-platform=x11",
