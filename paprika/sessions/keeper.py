@@ -1,7 +1,6 @@
 """A worker's side of sessions. It also decides what a free lane does next: a session comes before any job."""
 
 import dataclasses
-import logging
 import queue
 import time
 from collections.abc import Callable
@@ -16,8 +15,6 @@ from paprika.jobs.runner import Runner
 from paprika.registries.hub_settings import HubSettings
 from paprika.sessions.held import Held
 from paprika.sessions.rows import FETCH, SessionRows
-
-log = logging.getLogger(__name__)
 
 KEPT_IDLE_SECONDS, KEPT_SECONDS = 60, 86400  # for the browser of a job with `keep_session`
 

@@ -13,6 +13,7 @@ from sqlalchemy.exc import OperationalError
 
 from paprika.actions.catalog import ACTIONS, time_limit
 from paprika.actions.declaration import Action
+from paprika.browser.cdp import Json
 from paprika.db.models import Job, SessionRow
 from paprika.errors import AtCapacity, NotFound, PaprikaError, Unavailable, WrongState
 from paprika.fleet.workers import Workers
@@ -23,8 +24,6 @@ from paprika.sessions.calls import UNSURE, Caller
 from paprika.sessions.rows import LIVE, WAIT_SECONDS, WORKER_LOST, SessionRows
 from paprika.sessions.viewing import new_channel, relay_viewer
 from paprika.urls import BLANK
-
-Json = dict[str, Any]
 
 ANSWER_SECONDS = 20  # beyond the time that the work itself may take
 CLOSE_SECONDS = 600
